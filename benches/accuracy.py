@@ -15,12 +15,12 @@ import numpy as np
 import pandas as pd
 from cdep.evaluation.operating import measure
 from cdep.evaluation.trials import NO_CHANGE, NOISES, Scenario, planted
-from cdep.meta.consistent_pattern import Cdep
-from cdep.meta.effect_sizes import RandomEffects
 from cdep.meta.method import assemble
-from cdep.meta.pooled_rank_product import PooledRankProduct
+from cdep.meta.methods.cdep import Cdep
+from cdep.meta.methods.random_effects import RandomEffects
+from cdep.meta.methods.rank_product import PooledRankProduct
+from cdep.meta.methods.rhodes import Rhodes
 from cdep.meta.registry import Options, choose_methods
-from cdep.meta.summary_statistic import Rhodes
 from cdep.simulation import Simulation
 
 MIXED = [(4, 4), (6, 9), (10, 10), (12, 14), (13, 13)]

@@ -5,7 +5,8 @@ import tempfile
 from pathlib import Path
 
 import inputs
-from measure import CDEP, SHARED, baseline, command, faster, note, python, side_by_side, target
+import numpy_cdep
+from measure import CDEP, SHARED, command, faster, note, python, side_by_side, target
 
 
 def write_gzip(table, path):
@@ -53,7 +54,7 @@ def paper_sized(folder):
     sheet = inputs.write_sheet(folder / "paper.csv", inputs.write_studies(folder, tables))
     run = [*CDEP, "run", sheet, "-o", folder / "paper"]
     cold = command(run, repeats=3)
-    (theirs,) = side_by_side(lambda: baseline().cdep(tables), repeats=1)
+    (theirs,) = side_by_side(lambda: numpy_cdep.cdep(tables), repeats=1)
     faster(
         "cdep run, paper-sized, against the baseline's computation", cold.seconds, theirs, least=3
     )

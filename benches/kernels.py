@@ -3,8 +3,9 @@
 import cdep
 import inputs
 import numpy as np
-from cdep.meta.shuffle import shuffle_test
-from measure import baseline, faster, note, python, r_seconds, side_by_side, target
+import numpy_cdep
+from cdep.meta.nulls.shuffle import shuffle_test
+from measure import faster, note, python, r_seconds, side_by_side, target
 
 
 def one_study():
@@ -14,7 +15,7 @@ def one_study():
         lambda: cdep.rank_product(study),
         lambda: cdep.rank_product(study, threads=1),
         lambda: cdep.rank_product(study, threads=2),
-        lambda: baseline().rank_product(values, is_case, 1000, np.random.default_rng(0)),
+        lambda: numpy_cdep.rank_product(values, is_case, 1000, np.random.default_rng(0)),
         repeats=7,
     )
     faster("one study, 20,000 genes, 20 against 20", ours, theirs, least=8)
@@ -34,7 +35,7 @@ def paper_sized():
     ours, whole, theirs = side_by_side(
         lambda: cdep.meta.cdep(studies),
         lambda: cdep.meta.cdep(inputs.studies_of(tables)),
-        lambda: baseline().cdep(tables),
+        lambda: numpy_cdep.cdep(tables),
     )
     faster("the paper-sized job", ours, theirs, least=10)
     faster("the same, from the data frames", whole, theirs, least=10)

@@ -7,11 +7,11 @@ from pathlib import Path
 import cdep
 import inputs
 from cdep.evaluation import quality
-from cdep.io import read_sheet
 from cdep.meta.method import steps_of
 from cdep.meta.registry import DEFAULT_METHODS, Options, choose_methods
-from cdep.pipeline.cache import usage
 from cdep.pipeline.task import Task, perform
+from cdep.sheet.rows import read_sheet
+from cdep.store.cache import usage
 from measure import CDEP, command, note, target
 
 

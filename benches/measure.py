@@ -1,6 +1,5 @@
 """What the benchmarks share: clocks, peers, and the line that each target prints."""
 
-import importlib.util
 import os
 import shutil
 import subprocess
@@ -8,11 +7,9 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-BASELINE = Path(os.environ.get("CDEP_BASELINE", SHARED / "baseline" / "numpy_cdep.py"))
 CDEP = [sys.executable, "-m", "cdep"]
 
 
@@ -70,16 +67,6 @@ def python(code, *, repeats=1):
     """`code` in a fresh process, which can import these benchmarks' modules."""
     prelude = f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r}); "
     return command([sys.executable, "-c", prelude + code], repeats=repeats)
-
-
-@cache
-def baseline():
-    if not BASELINE.is_file():
-        sys.exit(f"The NumPy baseline is not at {BASELINE}. Set CDEP_BASELINE.")
-    specification = importlib.util.spec_from_file_location("numpy_cdep", BASELINE)
-    module = importlib.util.module_from_spec(specification)
-    specification.loader.exec_module(module)
-    return module
 
 
 def r_seconds(package, values, cases, timed):

@@ -31,7 +31,7 @@ cat(min(replicate(3, system.time(read())[["elapsed"]])))
 READ_PYTHON = r"""
 import re, sys, timeit
 from pathlib import Path
-from cdep.io.geo import read
+from cdep.geo import read
 
 def memory(field):
     return int(re.search(field + r":\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024

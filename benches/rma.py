@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cdep.io.affymetrix import read_cdf
+from cdep.affymetrix import read_cdf
 from measure import faster, target
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -51,7 +51,7 @@ writeLines(colnames(result), "affy.columns")
 """
 RUN_CDEP = """
 import sys, time
-from cdep.io.affymetrix import rma
+from cdep.affymetrix import rma
 started = time.perf_counter()
 table = rma("arrays", cdf=sys.argv[1])
 seconds = time.perf_counter() - started

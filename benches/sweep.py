@@ -3,7 +3,8 @@
 import cdep
 import inputs
 import numpy as np
-from measure import baseline, faster, note, python, side_by_side, target
+import numpy_cdep
+from measure import faster, note, python, side_by_side, target
 
 SHAPES = [
     (500, 3, 3),
@@ -37,7 +38,7 @@ def shape(genes, cases, controls):
     is_case = np.arange(cases + controls) < cases
     ours, theirs = side_by_side(
         lambda: cdep.rank_product(study),
-        lambda: baseline().rank_product(values, is_case, 1000, np.random.default_rng(0)),
+        lambda: numpy_cdep.rank_product(values, is_case, 1000, np.random.default_rng(0)),
         seconds=4,
     )
     faster(f"{genes:,} genes, {cases} against {controls}", ours, theirs, least=5)

@@ -10,55 +10,57 @@ from cdep._core import VERSION as __version__
 from cdep.errors import InputError
 
 if TYPE_CHECKING:
+    from cdep import affymetrix as affymetrix
     from cdep import enrichment as enrichment
+    from cdep import geo as geo
+    from cdep import io as io
     from cdep import meta as meta
     from cdep import plots as plots
     from cdep import report as report
-    from cdep.analysis import Results as Results
     from cdep.evaluation import signatures as signatures
     from cdep.evaluation.operating import evaluate as evaluate
     from cdep.evaluation.quality import study_quality as study_quality
     from cdep.evaluation.robustness import leave_one_out as leave_one_out
     from cdep.io import Sources as Sources
-    from cdep.io import affymetrix as affymetrix
-    from cdep.io import geo as geo
-    from cdep.io import read_studies as read_studies
+    from cdep.model.results import MetaResult as MetaResult
+    from cdep.model.results import StudyResult as StudyResult
+    from cdep.model.run import Results as Results
     from cdep.per_study.mixture import fit_mixture as fit_mixture
     from cdep.per_study.moderated_t import moderated_t as moderated_t
     from cdep.per_study.permutation_t import permutation_t as permutation_t
     from cdep.per_study.rank_product import rank_product as rank_product
-    from cdep.pipeline.folder import load_results as load_results
-    from cdep.pipeline.running import run as run
-    from cdep.results import MetaResult as MetaResult
-    from cdep.results import StudyResult as StudyResult
+    from cdep.pipeline.run import run as run
+    from cdep.sheet.studies import read_studies as read_studies
     from cdep.simulation import simulate as simulate
+    from cdep.store.folder import load_results as load_results
     from cdep.study import Study as Study
 
 # Each name is imported when it is first used, so that `cdep --help` need not wait for pandas.
 _MODULES = {
-    "affymetrix": "io.affymetrix",
+    "affymetrix": "affymetrix",
     "enrichment": "enrichment",
-    "geo": "io.geo",
+    "geo": "geo",
+    "io": "io",
     "meta": "meta",
     "plots": "plots",
     "report": "report",
     "signatures": "evaluation.signatures",
 }
 _MEMBERS = {
-    "MetaResult": "results",
-    "Results": "analysis",
+    "MetaResult": "model.results",
+    "Results": "model.run",
     "Sources": "io",
     "Study": "study",
-    "StudyResult": "results",
+    "StudyResult": "model.results",
     "evaluate": "evaluation.operating",
     "fit_mixture": "per_study.mixture",
     "leave_one_out": "evaluation.robustness",
-    "load_results": "pipeline.folder",
+    "load_results": "store.folder",
     "moderated_t": "per_study.moderated_t",
     "permutation_t": "per_study.permutation_t",
     "rank_product": "per_study.rank_product",
-    "read_studies": "io",
-    "run": "pipeline.running",
+    "read_studies": "sheet.studies",
+    "run": "pipeline.run",
     "simulate": "simulation",
     "study_quality": "evaluation.quality",
 }

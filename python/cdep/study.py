@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 
 from cdep._arrays import Flags, Floats, Ints
 from cdep.errors import InputError, listing, naming
-from cdep.preparation import Decision, Probes, prepare
-from cdep.preparation.identifiers import Namespace, describe_ids
-from cdep.preparation.rows import assign_rows, row_ids
+from cdep.formats.frames import row_ids
+from cdep.genes.ids import Namespace, describe_ids
+from cdep.genes.rows import assign_rows
+from cdep.model.decision import Decision
+from cdep.prepare import Probes, prepare
 
 LEAST_GROUP = 2
 _ORDERING_GENES = 64
@@ -38,6 +40,7 @@ class Study:
         species: The organism, where it is known.
         id_kind: What the genes' ids are, where their spelling would mislead.
         from_array: The values are known to be from arrays, so whole numbers are not counts.
+        stated: What the data's source says of its values, such as GEO's `data_processing`.
         decisions: Choices already made while reading the data.
 
     Attributes:
@@ -68,6 +71,7 @@ class Study:
         species: str | None = None,
         id_kind: str | None = None,
         from_array: bool = False,
+        stated: str = "",
         decisions: Iterable[Decision] = (),
     ) -> None:
         place = f"Study {name!r}" if name else "Study"
@@ -83,6 +87,7 @@ class Study:
                 normalize=normalize,
                 collapse=collapse,
                 from_array=from_array,
+                stated=stated,
             )
             self.genes: pd.Index[str] = prepared.genes.rename("gene")
             self.scale = prepared.scale

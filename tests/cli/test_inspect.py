@@ -1,7 +1,7 @@
 import pytest
 from cdep import InputError
 from cdep.cli.inspect import inspect
-from cdep.io import read_studies
+from cdep.sheet.studies import read_studies
 from click.testing import CliRunner
 from geo_server import family_soft, platform_soft, series_matrix
 

@@ -1,9 +1,8 @@
 import affymetrix_files as files
 import pandas as pd
 import pytest
-from cdep import InputError
+from cdep import InputError, affymetrix
 from cdep.cli.rma import rma
-from cdep.io import affymetrix
 from click.testing import CliRunner
 
 
@@ -60,7 +59,7 @@ def test_a_failure_leaves_the_earlier_table(folder, monkeypatch):
 
     run("raw", "-o", "rma.tsv")
     before = contents(folder)
-    monkeypatch.setattr("cdep.spreadsheet.write_tsv", fill_the_disk)
+    monkeypatch.setattr("cdep.formats.tsv.write_tsv", fill_the_disk)
     with pytest.raises(InputError, match=r"rma\.tsv cannot be written \(No space"):
         run("raw", "-o", "rma.tsv")
     assert contents(folder) == before

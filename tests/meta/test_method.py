@@ -7,8 +7,8 @@ import cdep
 import numpy as np
 import pandas as pd
 import pytest
-from cdep.meta.combined_pvalues import COMBINERS
 from cdep.meta.method import assemble
+from cdep.meta.methods.combine_pvalues import COMBINERS
 from cdep.meta.registry import METHODS, Options, choose_methods
 from cdep.per_study.rank_product import RankProductStep
 from hypothesis import given, settings

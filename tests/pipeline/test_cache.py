@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import sheets
 from cdep.per_study.rank_product import RankProductStep
-from cdep.pipeline import cache as caching
+from cdep.store import cache as caching
 
 
 def test_a_rerun_reads_only_what_is_new(tmp_path, rows, undisturbed, loads):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import sheets
 from cdep import InputError
-from cdep.pipeline import folder
+from cdep.store import folder
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "results"
 

@@ -3,6 +3,9 @@ from typing import Protocol
 import numpy as np
 from cdep._arrays import Flags, Floats, Ints, Singles
 from cdep._core import affymetrix as affymetrix
+from cdep._core import enrichment as enrichment
+from cdep._core import pooling as pooling
+from cdep._core import regression as regression
 from cdep._core import text as text
 from cdep._runtime import Runtime
 from numpy.typing import NDArray

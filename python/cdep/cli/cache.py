@@ -17,7 +17,7 @@ def cache(context: click.Context) -> None:
 def show() -> None:
     """Show where the cache is, and its size."""
     from cdep.io import Sources
-    from cdep.pipeline.cache import FOLDER, usage
+    from cdep.store.cache import FOLDER, usage
 
     click.echo(cache_directory())
     folders = {"per-study results": cache_directory() / FOLDER, "downloads": Sources().downloads}
@@ -34,7 +34,7 @@ def clear(context: click.Context, downloads: bool) -> None:
     import shutil
 
     from cdep.io import Sources
-    from cdep.pipeline.cache import clear_results
+    from cdep.store.cache import clear_results
 
     try:
         clear_results(cache_directory())

@@ -35,7 +35,7 @@ def evaluate(sheet: Path | None, out: Path | None, **options: Any) -> None:
     --method, --p, --q, --effect and --fdr may be repeated; every combination is run.
     """
     from cdep.evaluation import operating
-    from cdep.spreadsheet import write_tsv
+    from cdep.formats.tsv import write_tsv
 
     if out is not None:
         _require_writable(out)

@@ -11,8 +11,8 @@ from cdep.errors import printable
 @click.option("--all", "everything", is_flag=True, help="Show every field and every value.")
 def inspect(target: str, offline: bool, everything: bool) -> None:
     """Show a series' samples, fields and values, or the groups that a sheet makes."""
+    from cdep.cli.overview import overview
     from cdep.io import Sources
-    from cdep.io.overview import overview
 
     sources = Sources(offline=True) if offline else Sources()
     for line in overview(target, sources, everything=everything):

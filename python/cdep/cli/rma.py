@@ -32,8 +32,8 @@ def rma(
     Each CEL is a file (text, binary or Command Console; gzipped or not), a folder of them, or a
     tar such as GSE3325_RAW.tar. Without --cdf, the command says which CDF the files need.
     """
-    from cdep.io import affymetrix
-    from cdep.spreadsheet import write_tsv
+    from cdep import affymetrix
+    from cdep.formats.tsv import write_tsv
 
     inputs = [file for path in cel_paths for file in affymetrix.cel_files(path)]
     _check_output(out, [*inputs, cdf] if cdf else inputs)

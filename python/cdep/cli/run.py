@@ -11,7 +11,7 @@ import cdep
 from cdep.errors import InputError, printable
 
 if TYPE_CHECKING:
-    from cdep.analysis import Results
+    from cdep.model.run import Results
 
 _PATH = click.Path(path_type=Path)
 _METHODS = (

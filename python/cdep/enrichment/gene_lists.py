@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cdep._arrays import SIDES, Floats
-from cdep.analysis import Results
 from cdep.errors import InputError
-from cdep.preparation.identifiers import ENTREZ, kind_of
-from cdep.results import USUAL_FDR, MetaResult
-from cdep.spreadsheet import as_text
+from cdep.formats.tsv import as_text
+from cdep.genes.ids import ENTREZ, kind_of
+from cdep.model.results import USUAL_FDR, MetaResult
+from cdep.model.run import Results
 
 # Lighter than the plots' colours, since KEGG writes a gene's name on its colour in black.
 _KEGG_COLOURS = {"up": "#E69F00", "down": "#56B4E9", "both": "#CC79A7"}

@@ -11,12 +11,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cdep._arrays import SIDES, Flags, Floats, Ints
-from cdep.analysis import Results
 from cdep.enrichment.gene_lists import labels, leading
-from cdep.enrichment.gene_sets import GeneSets, read_gmt
 from cdep.errors import InputError, listing, require_share, require_whole
 from cdep.fdr import false_discovery
-from cdep.results import USUAL_FDR, MetaResult
+from cdep.formats.gmt import GeneSets, read_gmt
+from cdep.model.results import USUAL_FDR, MetaResult
+from cdep.model.run import Results
 
 SMALLEST, LARGEST = 5, 2000
 _LEAST_MATCHING = 0.05

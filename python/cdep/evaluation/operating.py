@@ -15,7 +15,7 @@ from cdep.errors import InputError, require_choice, require_share, require_whole
 from cdep.evaluation.trials import NO_CHANGE, NOISES, Scenario, planted
 from cdep.meta.method import Method, assemble, counted_once
 from cdep.meta.registry import Options, choose_methods
-from cdep.results import USUAL_FDR, MetaResult
+from cdep.model.results import USUAL_FDR, MetaResult
 from cdep.simulation import Simulation, simulate
 from cdep.study import Study
 

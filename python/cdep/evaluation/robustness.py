@@ -11,7 +11,7 @@ from cdep.errors import InputError, require_share
 from cdep.meta.method import Method, assemble
 from cdep.meta.panel import Panel
 from cdep.meta.registry import Options, choose_methods
-from cdep.results import USUAL_FDR, MetaResult
+from cdep.model.results import USUAL_FDR, MetaResult
 from cdep.study import Study
 
 

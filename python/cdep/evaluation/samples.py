@@ -6,10 +6,10 @@ import numpy as np
 
 from cdep._arrays import Arrays, Flags, Floats
 from cdep.fdr import false_discovery
+from cdep.model.results import USUAL_FDR
 from cdep.per_study.evidence import SketchStep, standardised
 from cdep.per_study.moderated_t import ModeratedTStep
 from cdep.per_study.step import Step, Work
-from cdep.results import USUAL_FDR
 
 _MOST_GENES = 2000
 _LEAST_GROUP = 3

@@ -10,20 +10,20 @@ from numpy.typing import ArrayLike
 
 from cdep._arrays import SIDES, Flags, Floats, Ints
 from cdep._runtime import progress
-from cdep.analysis import Results
 from cdep.enrichment.gene_lists import labels, leading
 from cdep.errors import InputError, listing, naming, require_share, require_whole
 from cdep.evaluation.robustness import require_three
 from cdep.meta import likelihood
-from cdep.meta.consistent_pattern import CdepResult
 from cdep.meta.method import Method, assemble, require_studies
+from cdep.meta.methods.cdep import CdepResult
+from cdep.meta.methods.profile import Profile
+from cdep.meta.methods.rhodes import Rhodes
 from cdep.meta.panel import Panel
 from cdep.meta.registry import Options, choose_methods
-from cdep.meta.summary_statistic import Rhodes
-from cdep.meta.vote_counting import Profile
+from cdep.model.results import MetaResult
+from cdep.model.run import Results
 from cdep.per_study.contrast import ratio
 from cdep.per_study.evidence import SketchStep, standardised
-from cdep.results import MetaResult
 from cdep.study import Study
 
 GENES = 50

@@ -1,12 +1,12 @@
 """The methods that combine studies."""
 
-from cdep.meta.combined_pvalues import combine_pvalues
-from cdep.meta.consistent_pattern import CdepResult, cdep
-from cdep.meta.effect_sizes import random_effects
-from cdep.meta.partial_conjunction import replicability
-from cdep.meta.pooled_rank_product import rank_product
-from cdep.meta.summary_statistic import RhodesResult, rhodes
-from cdep.meta.vote_counting import profile
+from cdep.meta.methods.cdep import CdepResult, cdep
+from cdep.meta.methods.combine_pvalues import combine_pvalues
+from cdep.meta.methods.profile import profile
+from cdep.meta.methods.random_effects import random_effects
+from cdep.meta.methods.rank_product import rank_product
+from cdep.meta.methods.replicability import replicability
+from cdep.meta.methods.rhodes import RhodesResult, rhodes
 
 __all__ = [
     "CdepResult",

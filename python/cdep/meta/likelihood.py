@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cdep._arrays import Arrays, Floats
 from cdep.errors import InputError, require_choice
-from cdep.meta.strata import constant_genes
+from cdep.meta.nulls.strata import constant_genes
 from cdep.per_study.mixture import METHODS, fit_mixture
 from cdep.per_study.rank_product import RankProductStep
 from cdep.per_study.step import Step, Work

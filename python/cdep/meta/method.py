@@ -10,11 +10,11 @@ import pandas as pd
 from cdep._arrays import Arrays
 from cdep._runtime import progress
 from cdep.errors import InputError
+from cdep.meta.overlap import Roster, find_overlaps
 from cdep.meta.panel import Panel, require_comparable
-from cdep.overlap import Roster, find_overlaps
+from cdep.model.results import MetaResult
 from cdep.per_study.evidence import gather
 from cdep.per_study.step import Step, Work
-from cdep.results import MetaResult
 from cdep.study import Study
 
 Result = TypeVar("Result", bound=MetaResult, covariant=True)

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from cdep._arrays import Flags, Floats, Ints
 from cdep.errors import InputError, listing
+from cdep.genes.ids import require_one_namespace
+from cdep.model.results import USUAL_FDR, both_ways
 from cdep.per_study.contrast import ratio
 from cdep.per_study.evidence import Evidence, FoldChangeStep
 from cdep.per_study.step import Step, by_side
-from cdep.preparation.identifiers import require_one_namespace
-from cdep.results import USUAL_FDR, both_ways
 
 
 class NoSharedGenesError(InputError):

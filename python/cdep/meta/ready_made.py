@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from cdep.errors import InputError, naming
+from cdep.genes.ids import describe_ids
 from cdep.meta.method import Method, assemble, counted_once
+from cdep.meta.overlap import Roster
 from cdep.meta.panel import Panel
-from cdep.meta.table_columns import Columns, Table, read_columns
-from cdep.overlap import Roster
+from cdep.model.results import MetaResult, StudyResult
 from cdep.per_study.evidence import Evidence, FoldChangeStep, gather
 from cdep.per_study.step import Step, Work
-from cdep.preparation.identifiers import describe_ids
-from cdep.results import MetaResult, StudyResult
+from cdep.sheet.result_tables import Columns, Table, read_columns
 from cdep.study import Study
 
 StudiesOrTables = Iterable[Study | Table] | Mapping[str, Study | Table]

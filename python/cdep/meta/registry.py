@@ -5,15 +5,15 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from cdep.errors import InputError, require_choice, require_sampling
-from cdep.meta.combined_pvalues import CombinedPValues
-from cdep.meta.consistent_pattern import Cdep, default_null
-from cdep.meta.effect_sizes import RandomEffects
 from cdep.meta.method import Method
-from cdep.meta.partial_conjunction import Replicability
-from cdep.meta.pooled_rank_product import PooledRankProduct
-from cdep.meta.summary_statistic import Rhodes
-from cdep.meta.vote_counting import Profile
-from cdep.results import MetaResult
+from cdep.meta.methods.cdep import Cdep, default_null
+from cdep.meta.methods.combine_pvalues import CombinedPValues
+from cdep.meta.methods.profile import Profile
+from cdep.meta.methods.random_effects import RandomEffects
+from cdep.meta.methods.rank_product import PooledRankProduct
+from cdep.meta.methods.replicability import Replicability
+from cdep.meta.methods.rhodes import Rhodes
+from cdep.model.results import MetaResult
 
 _KINDS: tuple[type[Method[MetaResult]], ...] = (
     Cdep,

@@ -7,14 +7,29 @@ import numpy as np
 import pandas as pd
 
 from cdep._arrays import Arrays, Floats
-from cdep.overlap import Roster
+from cdep.genes.ids import Namespace
+from cdep.model.decision import Decision
 from cdep.per_study.contrast import ratio
 from cdep.per_study.step import Step, Work
-from cdep.preparation import Decision
-from cdep.preparation.identifiers import Namespace
+from cdep.study import Study
 
 _STEPS_PER_DEVIATION = 20
 _GAP = -128
+
+
+@dataclass(frozen=True)
+class Roster:
+    """A study's samples, in the order of its matrix."""
+
+    samples: tuple[str, ...] = ()
+    is_case: tuple[bool, ...] = ()
+    blocks: tuple[int, ...] = ()
+    fingerprints: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, study: Study) -> "Roster":
+        columns = (study.is_case, study.blocks, study.fingerprints)
+        return cls(study.samples, *(tuple(column.tolist()) for column in columns))
 
 
 @dataclass(frozen=True, eq=False)

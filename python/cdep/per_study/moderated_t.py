@@ -6,10 +6,10 @@ import numpy as np
 
 from cdep._arrays import Arrays, Floats
 from cdep.fdr import false_discovery
+from cdep.model.results import StudyResult
 from cdep.per_study.contrast import Contrast, ratio, t_statistic
 from cdep.per_study.step import Step, Work
 from cdep.per_study.variance_prior import fit_variance_prior
-from cdep.results import StudyResult
 from cdep.study import Study
 
 

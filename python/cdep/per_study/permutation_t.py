@@ -9,10 +9,10 @@ from cdep._arrays import Arrays, Floats
 from cdep._runtime import runtime
 from cdep.errors import require_choice, require_sampling
 from cdep.fdr import false_discovery
+from cdep.model.results import StudyResult
 from cdep.per_study.contrast import Samples, ratio, t_statistic
 from cdep.per_study.moderated_t import size_and_squares
 from cdep.per_study.step import Step, Work
-from cdep.results import StudyResult
 from cdep.study import Study
 
 

@@ -8,10 +8,10 @@ from cdep import _core
 from cdep._arrays import Arrays
 from cdep._runtime import runtime
 from cdep.errors import require_choice, require_sampling
+from cdep.model.results import StudyResult
 from cdep.per_study.contrast import Contrast
 from cdep.per_study.step import Step, Work
 from cdep.per_study.variance_prior import fit_variance_prior
-from cdep.results import StudyResult
 from cdep.study import Study
 
 NULLS = ("labels", "genes")

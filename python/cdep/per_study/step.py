@@ -9,8 +9,8 @@ import pandas as pd
 
 from cdep._arrays import SIDES, Arrays, Floats
 from cdep.errors import InputError, naming
+from cdep.model.results import StudyResult
 from cdep.per_study.contrast import Contrast, contrast
-from cdep.results import StudyResult
 from cdep.study import Study
 
 

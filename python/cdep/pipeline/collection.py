@@ -6,13 +6,15 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 
 from cdep.errors import InputError
-from cdep.io import Namespace, SheetRow, Sources, needing_translation, shared_species
-from cdep.io.sheet import raise_together
+from cdep.genes.ids import Namespace, shared_species
+from cdep.genes.translation import needing_translation
+from cdep.io import Sources
+from cdep.meta.overlap import Overlap, find_overlaps
 from cdep.meta.panel import NoSharedGenesError, Panel, require_comparable
-from cdep.overlap import Overlap, find_overlaps
 from cdep.per_study.evidence import Evidence
 from cdep.pipeline.execution import outcomes
 from cdep.pipeline.task import Done, Task
+from cdep.sheet.rows import SheetRow, raise_together
 
 
 @dataclass

@@ -11,13 +11,13 @@ import pandas as pd
 from cdep.enrichment import GeneSets, over_representation, read_gmt, write_kegg_colours, write_rnk
 from cdep.errors import InputError
 from cdep.evaluation.signatures import held_out
-from cdep.meta.consistent_pattern import CdepResult
 from cdep.meta.method import Method
+from cdep.meta.methods.cdep import CdepResult
 from cdep.meta.panel import Panel
-from cdep.pipeline.folder import Exports
+from cdep.model.results import MetaResult
 from cdep.plots import write_cdt
 from cdep.report import write_html, write_xlsx
-from cdep.results import MetaResult
+from cdep.store.folder import Exports
 
 FILES = {
     "report": "report.html",

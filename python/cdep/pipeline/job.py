@@ -5,23 +5,24 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cdep.analysis import Results
 from cdep.errors import InputError, naming
 from cdep.evaluation import quality
 from cdep.evaluation.robustness import leaving_out, require_three
-from cdep.io import SheetRow, Sources, check_row
-from cdep.io.sheet import raise_together
-from cdep.io.translation import fetched_symbols
+from cdep.genes.translation import fetched_symbols
+from cdep.io import Sources
 from cdep.meta.method import Method, steps_of
 from cdep.meta.panel import Panel, require_comparable
 from cdep.meta.registry import Options
-from cdep.pipeline import accounting
+from cdep.model.results import MetaResult
+from cdep.model.run import Results
+from cdep.pipeline import record as accounting
 from cdep.pipeline.collection import Collection
 from cdep.pipeline.extras import Extras
-from cdep.pipeline.folder import file_names, save_results
-from cdep.pipeline.placing import require_room
 from cdep.pipeline.task import Task, describe_file
-from cdep.results import MetaResult
+from cdep.sheet.plan import check_row
+from cdep.sheet.rows import SheetRow, raise_together
+from cdep.store.atomic import require_room
+from cdep.store.folder import file_names, save_results
 from cdep.study import Study
 
 Rows = Sequence[SheetRow | Study]

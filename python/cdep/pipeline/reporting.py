@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from cdep.pipeline.extras import FILES, Extras, exports_of
-from cdep.pipeline.folder import load_results, save_results
-from cdep.pipeline.placing import RECORD, own_files, require_room
 from cdep.pipeline.task import describe_file
+from cdep.store.atomic import RECORD, own_files, require_room
+from cdep.store.folder import load_results, save_results
 
 
 def add_reports(folder: Path, kinds: Collection[str], gene_sets: Path | None) -> Iterator[Path]:

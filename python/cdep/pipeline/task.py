@@ -5,12 +5,15 @@ from functools import lru_cache
 from pathlib import Path
 
 from cdep.errors import naming
-from cdep.io import SheetRow, Sources, input_files, load_study
-from cdep.io.files import reading
+from cdep.formats.files import reading
+from cdep.io import Sources
 from cdep.per_study.evidence import Evidence, FoldChangeStep, gather
 from cdep.per_study.step import Step
-from cdep.pipeline.cache import FOLDER, CachedWork, Shelf, key_of
-from cdep.pipeline.placing import checksum
+from cdep.sheet.plan import load_study
+from cdep.sheet.rows import SheetRow
+from cdep.sheet.sources import input_files
+from cdep.store.atomic import checksum
+from cdep.store.cache import FOLDER, CachedWork, Shelf, key_of
 from cdep.study import Study
 
 Inputs = dict[str, dict[str, str]]

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from cdep._arrays import SIDES, Floats, Ints
-from cdep.analysis import Results
 from cdep.enrichment.gene_lists import labels
 from cdep.fdr import false_discovery
+from cdep.meta.methods.rhodes import RhodesResult
 from cdep.meta.registry import METHODS
-from cdep.meta.summary_statistic import RhodesResult
-from cdep.plots.chart import (
+from cdep.model.chart import (
     DIRECTIONS,
     GREY,
     INK,
@@ -25,7 +24,8 @@ from cdep.plots.chart import (
     series,
     shortened,
 )
-from cdep.results import USUAL_FDR, MetaResult
+from cdep.model.results import USUAL_FDR, MetaResult
+from cdep.model.run import Results
 
 MOST_RANK_CURVES = 30
 _NAMED_GENES = 5

@@ -15,7 +15,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from cdep.plots.chart import Axis, Cells, Chart, Mark
+from cdep.model.chart import Axis, Cells, Chart, Mark
 
 _PIXELS_PER_INCH = 96
 _POINTS_PER_PIXEL = 0.75

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 import pandas as pd
 
 from cdep._arrays import SIDES
-from cdep.analysis import Results
 from cdep.enrichment.gene_lists import leading
 from cdep.errors import InputError, require_choice, require_share, require_whole
 from cdep.evaluation.signatures import Validation
-from cdep.meta.consistent_pattern import CdepResult
-from cdep.meta.summary_statistic import RhodesResult
+from cdep.meta.methods.cdep import CdepResult
+from cdep.meta.methods.rhodes import RhodesResult
+from cdep.model.chart import Chart, shortened
+from cdep.model.results import USUAL_FDR, MetaResult
+from cdep.model.run import Results
 from cdep.plots import calls, likelihoods, performance
 from cdep.plots import genes as gene_charts
-from cdep.plots.chart import Chart, shortened
 from cdep.plots.measurements import Effects, Source, checked, expression_of, find_gene
-from cdep.results import USUAL_FDR, MetaResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

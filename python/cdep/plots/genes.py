@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cdep._arrays import SIDES
-from cdep.analysis import Results
 from cdep.enrichment.gene_lists import labels, leading, one_cell
 from cdep.errors import InputError, require_whole
-from cdep.plots.chart import (
+from cdep.model.chart import (
     DOWN,
     GREY,
     INK,
@@ -23,8 +22,9 @@ from cdep.plots.chart import (
     rows_axis,
     shortened,
 )
+from cdep.model.results import MetaResult
+from cdep.model.run import Results
 from cdep.plots.measurements import Effects, Source, against_controls, checked, expression_of
-from cdep.results import MetaResult
 
 HEAT_MAP_GENES = 40
 """In each direction, as in Rhodes's figure."""

@@ -8,9 +8,9 @@ import pandas as pd
 from cdep._arrays import SIDES, Flags
 from cdep.errors import InputError
 from cdep.meta import likelihood
-from cdep.meta.consistent_pattern import CdepResult
-from cdep.plots.chart import DIRECTIONS, GREY, INK, PALE, Axis, Chart, Mark, shortened
-from cdep.results import USUAL_FDR
+from cdep.meta.methods.cdep import CdepResult
+from cdep.model.chart import DIRECTIONS, GREY, INK, PALE, Axis, Chart, Mark, shortened
+from cdep.model.results import USUAL_FDR
 
 GENES_A_CURVE = 200
 _SCORE = "CDEP score (expected minus log likelihood)"

@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cdep._arrays import Floats
-from cdep.analysis import Results
 from cdep.errors import InputError, listing
 from cdep.meta.method import assemble, require_studies
+from cdep.model.results import MetaResult
+from cdep.model.run import Results
 from cdep.per_study.contrast import ratio
 from cdep.per_study.evidence import FoldChangeStep
-from cdep.results import MetaResult
 from cdep.study import Study
 
 Source = Results | Iterable[Study]

@@ -5,8 +5,7 @@ import pandas as pd
 
 from cdep.errors import InputError, listing, require_choice
 from cdep.evaluation.signatures import Validation
-from cdep.plots.calls import title_of
-from cdep.plots.chart import (
+from cdep.model.chart import (
     DIRECTIONS,
     GREY,
     MOST_SERIES,
@@ -17,7 +16,8 @@ from cdep.plots.chart import (
     series,
     shortened,
 )
-from cdep.results import USUAL_FDR
+from cdep.model.results import USUAL_FDR
+from cdep.plots.calls import title_of
 
 _MEASURES = {"power": "Power", "type_1_error": "Type I error", "realised_fdr": "Realised FDR"}
 _SETTINGS = {

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from cdep._arrays import SIDES
-from cdep.analysis import Results
 from cdep.evaluation.signatures import Validation
-from cdep.meta.consistent_pattern import CdepResult
-from cdep.meta.summary_statistic import RhodesResult
+from cdep.meta.methods.cdep import CdepResult
+from cdep.meta.methods.rhodes import RhodesResult
+from cdep.model.chart import Chart
+from cdep.model.results import USUAL_FDR
+from cdep.model.run import Results
 from cdep.plots import calls, genes, likelihoods, performance
-from cdep.plots.chart import Chart
 from cdep.plots.measurements import Effects
-from cdep.results import USUAL_FDR
 
 _HISTOGRAMS_AT_ONCE = 12
 

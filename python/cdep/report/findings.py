@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from cdep._arrays import SIDES
-from cdep.analysis import Results
 from cdep.enrichment.gene_lists import labels
+from cdep.genes.ids import ENSEMBL, ENTREZ, kind_of
+from cdep.model.results import USUAL_FDR, MetaResult, both_ways
+from cdep.model.run import Results
 from cdep.plots.calls import title_of
-from cdep.preparation.identifiers import ENSEMBL, ENTREZ, kind_of
 from cdep.report.methods import counted
-from cdep.results import USUAL_FDR, MetaResult, both_ways
 
 Row = dict[Any, Any]
 _TOP_GENES = 12

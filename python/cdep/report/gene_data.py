@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from cdep.analysis import Results
 from cdep.enrichment.gene_lists import labels
+from cdep.model.chart import DIRECTIONS, GREY, INK, shortened
+from cdep.model.run import Results
 from cdep.plots.calls import title_of
-from cdep.plots.chart import DIRECTIONS, GREY, INK, shortened
 from cdep.plots.measurements import Effects, against_controls, expression_of
 from cdep.report.packing import in_steps
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from cdep.analysis import Results
 from cdep.evaluation.signatures import GENES
 from cdep.meta.registry import METHODS
-from cdep.results import USUAL_FDR, MetaResult
+from cdep.model.results import USUAL_FDR, MetaResult
+from cdep.model.run import Results
 
 _PREPARATIONS = {
     ("values", "RMA"): "CEL files were processed with RMA",

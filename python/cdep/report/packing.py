@@ -9,7 +9,7 @@ import numpy as np
 from isal import isal_zlib
 from numpy.typing import NDArray
 
-from cdep.plots.chart import Cells, Mark
+from cdep.model.chart import Cells, Mark
 
 _MOST_STEPS = 32_000
 _GAP = -32_768

@@ -7,14 +7,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cdep.analysis import Results
 from cdep.errors import InputError
+from cdep.model.results import USUAL_FDR
+from cdep.model.run import Results
 from cdep.plots.measurements import Effects
 from cdep.report import findings, methods
 from cdep.report.figures import figures_of
 from cdep.report.gene_data import gene_data
 from cdep.report.packing import pack
-from cdep.results import USUAL_FDR
 
 if TYPE_CHECKING:
     from jinja2 import Environment

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from cdep.analysis import Results
+from cdep.model.run import Results
 
 _OPTIONS = {
     "constant_memory": True,

@@ -1,8 +1,11 @@
 //! The extension module `cdep._core`: array conversion around the kernels, and nothing else.
 
 mod affymetrix;
+mod enrichment;
 mod meta;
 mod per_study;
+mod pooling;
+mod regression;
 mod runtime;
 mod text;
 
@@ -11,8 +14,11 @@ mod _core {
     #[pymodule_export]
     use crate::{
         affymetrix::affymetrix,
+        enrichment::enrichment,
         meta::{false_discovery, shuffle},
         per_study::{contrast, permutation_t, rank_product},
+        pooling::pooling,
+        regression::regression,
         text::text,
     };
     #[pymodule_export]

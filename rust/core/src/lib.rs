@@ -4,14 +4,17 @@
 pub mod affymetrix;
 pub mod contrast;
 pub mod design;
+pub mod enrichment;
 pub mod fdr;
 mod job;
 mod lanes;
 pub mod permutation_t;
+pub mod pooling;
 mod presence;
 pub mod random;
 pub mod rank_product;
 pub mod ranking;
+pub mod regression;
 pub mod shuffle;
 mod tally;
 pub mod text;

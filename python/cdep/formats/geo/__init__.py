@@ -1,0 +1,1 @@
+"""GEO's series matrices and SOFT files."""

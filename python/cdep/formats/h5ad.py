@@ -1,0 +1,58 @@
+"""AnnData files: samples in `obs`, genes in `var`, values in `X`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cdep.errors import InputError
+from cdep.formats.files import GIB, MOST_UNPACKED_BYTES
+from cdep.formats.frames import as_text, row_ids
+
+
+def is_h5ad(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"\x89HDF"
+
+
+def read_samples(path: Path) -> pd.DataFrame:
+    with _opened(path) as data:
+        return as_text(data.obs)
+
+
+def read_values(path: Path) -> tuple[pd.DataFrame, pd.DataFrame, str]:
+    with _opened(path) as data:
+        return values_of(data)
+
+
+def values_of(data: Any) -> tuple[pd.DataFrame, pd.DataFrame, str]:
+    """Genes x samples; `var` as text; and in words, what the file states of the scale."""
+    if 8 * data.n_obs * data.n_vars > MOST_UNPACKED_BYTES:
+        raise InputError(
+            f"{data.n_obs:,} x {data.n_vars:,} values pass the limit of "
+            f"{MOST_UNPACKED_BYTES // GIB} GiB. Sum single cells into samples first."
+        )
+    stored = data.X[:]
+    values = np.asarray(stored.toarray() if hasattr(stored, "toarray") else stored, np.float64)
+    genes = as_text(data.var)
+    return pd.DataFrame(values.T, index=genes.index, columns=row_ids(data.obs_names)), genes, ""
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        import anndata
+    except ImportError:
+        raise InputError("reading AnnData needs another package: pip install anndata.") from None
+    data = None
+    try:
+        data = anndata.read_h5ad(path, backed="r")
+        yield data
+    except (KeyError, TypeError) as error:
+        raise InputError(f"this is not an AnnData file with values in X ({error}).") from None
+    finally:
+        if data is not None:
+            data.file.close()

@@ -1,0 +1,1 @@
+"""Which gene a row measures, and how studies come to name genes alike."""

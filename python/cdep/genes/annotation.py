@@ -1,0 +1,102 @@
+"""Choosing how a study's rows become genes."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from cdep.errors import InputError, listing
+from cdep.formats.files import reading, remembered
+from cdep.formats.geo.deposit import Deposit
+from cdep.formats.geo.family import read_platform_tables
+from cdep.formats.geo.reader import is_geo_file
+from cdep.formats.grid import Grid
+from cdep.formats.tables import open_grid
+from cdep.genes.ids import ENSEMBL, PROBE, SYMBOL, kind_of
+from cdep.genes.platforms import Platform, platform_of
+from cdep.genes.translation import Naming
+from cdep.model.decision import Decision
+
+_NOT_A_SYMBOL = re.compile(r"|-.*|NA|NULL|[A-Z]{1,2}_?\d{5,}|.*(?:///|\s).*")
+
+
+@remembered(8)
+def _read_platforms(path: Path) -> dict[str, Platform | list[str]]:
+    """Each platform in the file; for one that names no genes, its columns."""
+    from_geo = is_geo_file(path)
+    with reading(path):
+        tables = read_platform_tables(path) if from_geo else {path.name: open_grid(path)}
+        return {name: platform_of(grid, name) or grid.header for name, grid in tables.items()}
+
+
+def through_file(path: Path, ids: list[str], measured_on: set[str], *, keep_multi: bool) -> Naming:
+    platforms = _read_platforms(path)
+    if not platforms:
+        raise InputError(
+            f"{path} has no probe table, as is usual for sequencing platforms. "
+            "Leave `platform` empty."
+        )
+    name = min(measured_on & set(platforms) or platforms)
+    # Unlike Affymetrix names, probe numbers mean something else on every platform.
+    elsewhere = measured_on and name not in measured_on and re.fullmatch(r"GPL\d+", name)
+    if elsewhere and (len(platforms) > 1 or all(map(str.isdigit, ids[:100]))):
+        raise InputError(
+            f"the samples are on {listing(measured_on)}, but {path} is of {listing(platforms)}."
+        )
+    platform = platforms[name]
+    if isinstance(platform, Platform):
+        return _through(platform, ids, keep_multi)
+    if is_geo_file(path) and kind_of(ids) in (SYMBOL, ENSEMBL):
+        return Naming()
+    raise InputError(
+        f"{path} lists no gene symbols, Entrez ids or Ensembl ids. Its columns are "
+        f"{listing(platform, 20)}. In `platform`, give a two-column table of probes and genes, "
+        "or write none to keep the probes."
+    )
+
+
+def _through(platform: Platform, ids: list[str], keep_multi: bool) -> Naming:
+    gene_of, decision = platform.genes_of(ids, keep_multi=keep_multi)
+    return Naming(gene_of, platform.symbols, None, (decision,))
+
+
+def within_series(series: Deposit, name: str, ids: list[str], *, keep_multi: bool) -> Naming:
+    """Through the table that a family or data set file carries; otherwise rows stay probes."""
+    grid = series.tables.get(name)
+    platform = grid and platform_of(_with_symbol_column(grid), name)
+    if grid and platform:
+        if platform.source == "Identifier symbol":
+            platform = replace(
+                platform, genes=platform.genes[~platform.genes.str.fullmatch(_NOT_A_SYMBOL)]
+            )
+        return _through(platform, ids, keep_multi)
+    return as_probes(name, ids)
+
+
+def _with_symbol_column(grid: Grid) -> Grid:
+    """A data set's IDENTIFIER is a symbol where the probe has one, and else a GenBank id."""
+    if grid.header[1:2] != ["IDENTIFIER"] or "Gene symbol" in grid.header:
+        return grid
+    (cells,), _ = grid.read([1], ragged=True)
+    if 4 * sum(_NOT_A_SYMBOL.fullmatch(cell) is None for cell in cells) < len(cells):
+        return grid
+    return replace(grid, header=[grid.header[0], "Identifier symbol", *grid.header[2:]])
+
+
+def as_probes(platform: str, ids: list[str]) -> Naming:
+    kind = kind_of(ids)
+    if kind in (SYMBOL, ENSEMBL):
+        return Naming()
+    reason = (
+        f"rows stay probes; for genes, put {platform or 'its accession'} or a file in `platform`"
+    )
+    kind = PROBE if kind == PROBE else f"{PROBE} of {platform}"
+    return Naming(kind=kind, decisions=(Decision("platform", "none", reason),))
+
+
+def beside_values(symbols: "pd.Series[str] | None") -> Naming:
+    """A symbol column beside a table's ids labels the genes, where it names just one."""
+    if symbols is None:
+        return Naming()
+    return Naming(symbols=symbols[~symbols.str.fullmatch(_NOT_A_SYMBOL)])

@@ -1,0 +1,1 @@
+"""The nulls that several methods share."""

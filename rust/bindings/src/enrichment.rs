@@ -1,0 +1,4 @@
+//! Gene sets against a ranking.
+
+#[pyo3::pymodule]
+pub mod enrichment {}

@@ -1,0 +1,4 @@
+//! Pooling each gene's effects over studies.
+
+#[pyo3::pymodule]
+pub mod pooling {}

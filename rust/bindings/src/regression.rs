@@ -1,0 +1,4 @@
+//! A regression for each gene.
+
+#[pyo3::pymodule]
+pub mod regression {}

@@ -1,0 +1,1 @@
+//! Gene sets against a ranking.

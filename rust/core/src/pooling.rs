@@ -1,0 +1,1 @@
+//! Pooling each gene's effects over studies.
