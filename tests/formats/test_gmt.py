@@ -42,7 +42,7 @@ def test_two_sets_of_one_name_are_both_kept(tmp_path):
     [
         ("", "empty"),
         (PLAIN.replace("\t", ","), "separated by tabs"),
-        (PLAIN.encode("utf-16"), "UTF-16"),
+        (PLAIN.encode("utf-16")[:-1], "not text"),
         ("<!DOCTYPE html>", "web page"),
         (PLAIN + "\tx\tA\n", "line 3 has genes but no name"),
         ("a\tb\tA,B,C,D,E,F\n", "line 1 has all its genes in one cell"),

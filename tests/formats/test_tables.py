@@ -105,7 +105,7 @@ def test_sample_table_as_saved(samples, load_table):
         (CSV.replace("t-2", "x"), "not columns of the expression table: 't-2'"),
         (CSV.splitlines()[0], "no rows"),
         ("", "empty"),
-        (CSV.encode("utf-16"), "UTF-16"),
+        (bytes(range(1, 9)) + bytes(99), "not text"),
         ("<!DOCTYPE html><html>", "web page"),
         (gzip.compress(CSV.encode())[:-20], "cut short"),
         (SAVED["GCT"].replace("6\t4", "9\t4", 1), "declares 9 rows"),

@@ -1,16 +1,19 @@
 """A file's bytes, unpacked, within limits."""
 
 import bz2
+import codecs
+import json
 import lzma
 import threading
-from codecs import BOM_UTF8
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, wraps
-from io import BufferedIOBase, BytesIO
+from io import BufferedReader, BytesIO
+from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO, TypeVar, cast
+from typing import IO, Any, TypeVar, cast
 
 from isal import igzip, isal_zlib
 
@@ -22,17 +25,31 @@ MOST_UNPACKED_BYTES = 8 * GIB
 # Expression tables shrink 2 to 30 times. The ratio stops an endless file within a second.
 MOST_EXPANSION, FREE_EXPANSION_BYTES = 200, 64 << 20
 
-_UNPACKERS: dict[bytes, Callable[[BinaryIO], BufferedIOBase]] = {
+_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": igzip.open,
     b"BZh9": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-# isal's stubs call this class an instance.
-InflateError = cast(type[Exception], isal_zlib.error)
+# What a cut or damaged file raises. isal's stubs call its error an instance.
+UNPACKING_ERRORS = (
+    EOFError,
+    cast(type[Exception], isal_zlib.error),
+    igzip.BadGzipFile,
+    lzma.LZMAError,
+    zlib.error,
+)
+_NOT_TEXT = (
+    "this is not text (it may be damaged, an archive or another program's format). "
+    "Save the table as CSV UTF-8, TSV or xlsx."
+)
 _FIRST_CHUNK, _CHUNK = 1 << 16, 1 << 22
 
 AnyPath = str | PathLike[str]
 T = TypeVar("T")
+
+
+class DamagedError(InputError):
+    """A packed file does not unpack to its end."""
 
 
 def require_file(path: Path) -> None:
@@ -67,35 +84,54 @@ def check_expansion(unpacked: int, packed: int) -> None:
         )
 
 
+def unpacked(stored: IO[bytes], start: bytes) -> IO[bytes]:
+    """The content of a stream that begins with `start`: the stream itself, unless it is packed."""
+    unpack = next((open_ for magic, open_ in _UNPACKERS.items() if start.startswith(magic)), None)
+    return unpack(stored) if unpack else stored
+
+
+def chunks_of(stored: BufferedReader) -> Iterator[bytes]:
+    """The content, whatever a name says about compression. The first chunk is small."""
+    stream, total = unpacked(stored, stored.peek(8)), 0
+    try:
+        while chunk := stream.read(_CHUNK if total else _FIRST_CHUNK):
+            total += len(chunk)
+            if stream is not stored:
+                check_expansion(total, stored.tell())
+            yield chunk
+    except UNPACKING_ERRORS:
+        raise DamagedError("the file is cut short or damaged. Download or copy it again.") from None
+
+
 def chunks(path: Path) -> Iterator[bytes]:
-    """The content, whatever the name says about compression. The first chunk is small."""
-    with path.open("rb") as raw:
-        magic = raw.peek(8)
-        unpack = next((open_ for key, open_ in _UNPACKERS.items() if magic.startswith(key)), None)
-        stream = unpack(raw) if unpack else raw
-        total = 0
-        try:
-            while chunk := stream.read(_CHUNK if total else _FIRST_CHUNK):
-                total += len(chunk)
-                if unpack:
-                    check_expansion(total, raw.tell())
-                yield chunk
-        except (EOFError, InflateError, igzip.BadGzipFile, lzma.LZMAError):
-            raise InputError(
-                "the file is cut short or damaged. Download or copy it again."
-            ) from None
+    with path.open("rb") as stored:
+        yield from chunks_of(stored)
+
+
+def text_chunks(path: Path) -> Iterator[bytes]:
+    """The content as UTF-8 with no byte-order mark, though it be saved as UTF-16."""
+    rest = chunks(path)
+    first = next(rest, b"")
+    content, encoding = chain([first], rest), json.detect_encoding(first)
+    if encoding == "utf-8":
+        yield from content
+        return
+    try:
+        for text in codecs.iterdecode(content, encoding, "surrogateescape"):
+            yield text.encode(errors="surrogateescape")
+    except UnicodeError:
+        raise InputError(_NOT_TEXT) from None
 
 
 def head(path: Path) -> bytes:
-    return next(chunks(path), b"").removeprefix(BOM_UTF8)
+    return next(text_chunks(path), b"")
 
 
 def read_text_bytes(path: Path, *, enough: Callable[[bytes], bool] | None = None) -> bytes:
     """UTF-8 text whose lines end in LF or CRLF; only until `enough` says so, if given."""
     content, previous = BytesIO(), b""
-    for chunk in chunks(path):
+    for chunk in text_chunks(path):
         if not content.tell():
-            chunk = chunk.removeprefix(BOM_UTF8)
             _require_text(chunk)
         content.write(chunk)
         if enough and enough(previous + chunk):
@@ -115,10 +151,7 @@ def _require_text(start: bytes) -> None:
     if is_web_page(start):
         raise InputError("this is a web page, not a data file. Download the file again.")
     if start.count(b"\0") > len(start) // 500 + 2:
-        raise InputError(
-            "this is not UTF-8 text (it may be UTF-16, an archive or another program's format). "
-            "Save the table as CSV UTF-8, TSV or xlsx."
-        )
+        raise InputError(_NOT_TEXT)
 
 
 def remembered(most: int) -> Callable[[Callable[[Path], T]], Callable[[Path], T]]:

@@ -5,14 +5,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BufferedReader
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cdep._runtime import progress
 from cdep.errors import InputError
-from cdep.formats.files import GIB, MOST_FILE_BYTES, chunks, is_web_page
-from cdep.formats.unpacking import text_until
+from cdep.formats.files import GIB, MOST_FILE_BYTES, DamagedError, chunks, chunks_of, is_web_page
 from cdep.io import Sources
 
 if TYPE_CHECKING:
@@ -168,16 +168,34 @@ def _save(response: "Response", wanted: Download, partial: Path) -> None:
     declared = response.headers.get("Content-Length", "")
     size = int(declared) if declared.isdecimal() and not wanted.until else 0
     limit = MOST_ARCHIVE_BYTES if wanted.name.endswith(".tar") else MOST_FILE_BYTES
-    pieces = response.iter_content(_CHUNK)
+    pieces = _text_until(response, wanted.until) if wanted.until else response.iter_content(_CHUNK)
     try:
         with partial.open("wb") as file, progress(f"Downloading {wanted.name}") as report:
-            for piece in chain([b""], text_until(pieces, wanted.until) if wanted.until else pieces):
+            for piece in chain([b""], pieces):
                 file.write(piece)
                 if max(size, file.tell()) > limit:
                     raise InputError(f"{wanted.url} is past the limit of {limit // GIB} GiB.")
                 report(min(response.raw.tell() / size, 1) if size else 0)
-    except EOFError:
+    except DamagedError:
         raise _PassingError("the file arrived cut short or damaged") from None
+
+
+def _text_until(response: "Response", last: re.Pattern[bytes]) -> Iterator[bytes]:
+    """The unpacked text, through the first match of `last`."""
+    from urllib3.exceptions import HTTPError
+
+    body: Any = response.raw
+    body.decode_content, body.auto_close = True, False
+    previous = b""
+    try:
+        for piece in chunks_of(BufferedReader(body)):
+            if found := last.search(previous + piece):
+                yield piece[: max(found.end() - len(previous), 0)] + b"\n"
+                return
+            yield piece
+            previous = piece[-64:]
+    except HTTPError:
+        raise _PassingError("the connection was lost") from None
 
 
 def _verify(wanted: Download, partial: Path, target: Path) -> None:

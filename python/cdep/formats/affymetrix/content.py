@@ -2,15 +2,12 @@
 
 import io
 import tarfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from isal import igzip
-
 from cdep.errors import InputError, naming
-from cdep.formats.files import AnyPath, InflateError
+from cdep.formats.files import UNPACKING_ERRORS, AnyPath, unpacked
 
 DAMAGED = "Get a fresh copy of it."
 
@@ -18,6 +15,7 @@ DAMAGED = "Get a fresh copy of it."
 HEADER_BYTES = 1 << 18
 SIGNATURE_BYTES = 64
 _LONGEST_LINE = 1 << 16
+_DAMAGE = (*UNPACKING_ERRORS, tarfile.TarError)
 
 
 @contextmanager
@@ -26,26 +24,20 @@ def reading(place: AnyPath) -> Iterator[None]:
     with naming(str(place)):
         try:
             yield
-        except (
-            EOFError,
-            zlib.error,
-            InflateError,
-            igzip.BadGzipFile,
-            tarfile.TarError,
-        ) as error:
+        except _DAMAGE as error:
             raise InputError(f"the file is cut short or damaged ({error}). {DAMAGED}") from None
         except OSError as error:
             raise InputError(f"cannot be read ({error.strerror or error}).") from None
 
 
 def start_of(stored: IO[bytes], length: int) -> bytes:
-    return _unzipping(stored).read(length)
+    return _rewound(stored).read(length)
 
 
 def pieces(stored: IO[bytes], limit: int) -> Iterator[bytes]:
     """The content a piece at a time. The pieces of a text end where lines do."""
     _require_within(stored.seek(0, io.SEEK_END), limit)
-    file, length = _unzipping(stored), 0
+    file, length = _rewound(stored), 0
     while piece := file.read(HEADER_BYTES) + file.readline(_LONGEST_LINE):
         length += len(piece)
         _require_within(length, limit)
@@ -54,7 +46,7 @@ def pieces(stored: IO[bytes], limit: int) -> Iterator[bytes]:
 
 def whole(stored: IO[bytes], limit: int) -> bytes:
     _require_within(stored.seek(0, io.SEEK_END), limit)
-    if _unzipping(stored) is stored:
+    if _rewound(stored) is stored:
         return stored.read()
     # Unlike join, this does not hold everything twice.
     content = io.BytesIO()
@@ -62,11 +54,11 @@ def whole(stored: IO[bytes], limit: int) -> bytes:
     return content.getvalue()
 
 
-def _unzipping(stored: IO[bytes]) -> IO[bytes] | igzip.IGzipFile:
+def _rewound(stored: IO[bytes]) -> IO[bytes]:
     stored.seek(0)
-    is_gzip = stored.read(2) == b"\x1f\x8b"
+    start = stored.read(SIGNATURE_BYTES)
     stored.seek(0)
-    return igzip.IGzipFile(fileobj=stored) if is_gzip else stored
+    return unpacked(stored, start)
 
 
 def _require_within(length: int, limit: int) -> None:
