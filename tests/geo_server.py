@@ -32,6 +32,7 @@ class GeoServer(ThreadingHTTPServer):
             "CDEP_GEO_URL": f"{base}/geo/",
             "CDEP_GEO_QUERY_URL": f"{base}/www/",
             "CDEP_GENE_INFO_URL": f"{base}/gene_info/",
+            "CDEP_EUTILS_URL": f"{base}/eutils/",
             "no_proxy": "127.0.0.1",
         }
 

@@ -3,15 +3,19 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import urljoin
 
 from cdep._runtime import cache_directory
-from cdep.errors import require_choice
+from cdep.errors import InputError, listing, require_choice
+from cdep.genes.gene_info import SPECIES
+from cdep.genes.ids import species_name
 from cdep.prepare import COLLAPSES
 
 _ADDRESSES = {
     "CDEP_GEO_URL": "https://ftp.ncbi.nlm.nih.gov/geo/",
     "CDEP_GEO_QUERY_URL": "https://www.ncbi.nlm.nih.gov/geo/",
     "CDEP_GENE_INFO_URL": "https://ftp.ncbi.nlm.nih.gov/gene/DATA/GENE_INFO/",
+    "CDEP_EUTILS_URL": "https://eutils.ncbi.nlm.nih.gov/entrez/eutils/",
 }
 
 
@@ -23,9 +27,23 @@ def _offline() -> bool:
     return os.environ.get("CDEP_OFFLINE", "").lower() not in ("", "0", "false", "no")
 
 
-def _gene_info() -> Path | None:
-    path = os.environ.get("CDEP_GENE_INFO")
+def _orthologues_address() -> str:
+    """NCBI keeps the file beside the gene_info folder, and so will a mirror."""
+    beside = urljoin(_address("CDEP_GENE_INFO_URL").rstrip("/"), "gene_orthologs.gz")
+    return os.environ.get("CDEP_ORTHOLOGUES_URL") or beside
+
+
+def _file(variable: str) -> Path | None:
+    path = os.environ.get(variable)
     return Path(path) if path else None
+
+
+def _known_species(name: str) -> str:
+    if (species := species_name(str(name))) not in SPECIES:
+        raise InputError(
+            f"species must be human, mouse, rat or one of {listing(SPECIES, 20)}, not {name!r}."
+        )
+    return species
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,9 +53,13 @@ class Sources:
     Attributes:
         offline: Use only what is in the cache (CDEP_OFFLINE).
         gene_info: NCBI's gene_info file; otherwise downloaded when needed (CDEP_GENE_INFO).
+        species: Join studies of several species on this one's genes, such as "human".
+        orthologues: NCBI's gene_orthologs file; otherwise downloaded (CDEP_ORTHOLOGUES).
         geo_url: GEO's file server (CDEP_GEO_URL).
         geo_query_url: GEO's web site, for counts and platform tables (CDEP_GEO_QUERY_URL).
         gene_info_url: The folder of gene_info files (CDEP_GENE_INFO_URL).
+        orthologues_url: The gene_orthologs file, by default beside it (CDEP_ORTHOLOGUES_URL).
+        eutils_url: NCBI's search service (CDEP_EUTILS_URL).
         cache: Downloads go in its `downloads` folder (CDEP_CACHE_DIR).
         timeout: Seconds to wait for a silent server.
         backoff: Seconds before the first retry; each later wait doubles.
@@ -46,10 +68,14 @@ class Sources:
     """
 
     offline: bool = field(default_factory=_offline)
-    gene_info: Path | None = field(default_factory=_gene_info)
+    gene_info: Path | None = field(default_factory=lambda: _file("CDEP_GENE_INFO"))
+    species: str | None = None
+    orthologues: Path | None = field(default_factory=lambda: _file("CDEP_ORTHOLOGUES"))
     geo_url: str = field(default_factory=lambda: _address("CDEP_GEO_URL"))
     geo_query_url: str = field(default_factory=lambda: _address("CDEP_GEO_QUERY_URL"))
     gene_info_url: str = field(default_factory=lambda: _address("CDEP_GENE_INFO_URL"))
+    orthologues_url: str = field(default_factory=_orthologues_address)
+    eutils_url: str = field(default_factory=lambda: _address("CDEP_EUTILS_URL"))
     cache: Path = field(default_factory=cache_directory)
     timeout: float = 60
     backoff: float = 1
@@ -58,8 +84,10 @@ class Sources:
 
     def __post_init__(self) -> None:
         require_choice("collapse", self.collapse, COLLAPSES)
+        if self.species is not None:
+            object.__setattr__(self, "species", _known_species(self.species))
         # Absolute, because a worker on a cluster has another working directory.
-        for name in ("cache", "gene_info"):
+        for name in ("cache", "gene_info", "orthologues"):
             if (path := getattr(self, name)) is not None:
                 object.__setattr__(self, name, Path(path).expanduser().absolute())
 

@@ -16,3 +16,8 @@ def locate_gene_info(species: str, sources: Sources) -> Path:
     name = f"{species.replace(' ', '_')}.gene_info.gz"
     url = f"{sources.gene_info_url.rstrip('/')}/{SPECIES[species][1]}/{name}"
     return download(Download(url, name, starts=(b"#tax_id",)), sources)
+
+
+def locate_orthologues(sources: Sources) -> Path:
+    wanted = Download(sources.orthologues_url, "gene_orthologs.gz", starts=(b"#tax_id",))
+    return sources.orthologues or download(wanted, sources)
