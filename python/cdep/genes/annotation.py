@@ -1,7 +1,7 @@
 """Choosing how a study's rows become genes."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -15,10 +15,19 @@ from cdep.formats.grid import Grid
 from cdep.formats.tables import open_grid
 from cdep.genes.ids import ENSEMBL, PROBE, SYMBOL, kind_of
 from cdep.genes.platforms import Platform, platform_of
-from cdep.genes.translation import Naming
 from cdep.model.decision import Decision
 
 _NOT_A_SYMBOL = re.compile(r"|-.*|NA|NULL|[A-Z]{1,2}_?\d{5,}|.*(?:///|\s).*")
+
+
+@dataclass(frozen=True)
+class Naming:
+    """How a table's rows become genes. Without `gene_of` the rows' ids are the genes."""
+
+    gene_of: "pd.Series[str] | None" = None
+    symbols: "pd.Series[str] | None" = None
+    kind: str | None = None
+    decisions: tuple[Decision, ...] = ()
 
 
 @remembered(8)

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
 from cdep.errors import InputError, listing
+from cdep.model.evidence import Namespace
 
 ENTREZ = "Entrez ids"
 ENSEMBL = "Ensembl ids"
@@ -31,20 +31,6 @@ _SAMPLED_IDS = 128
 _LEAST_STEMS = 5
 _ENSEMBL_SPECIES = {"ENSG": HUMAN, "ENSMUSG": MOUSE, "ENSRNOG": RAT, "ENSDARG": "Danio rerio"}
 _COMMON_NAMES = {"human": HUMAN, "mouse": MOUSE, "rat": RAT}
-
-
-@dataclass(frozen=True)
-class Namespace:
-    """How one study names its genes.
-
-    `casing` is "upper" where its symbols are spelt like TP53, and "title" where like Trp53.
-    """
-
-    kind: str
-    species: str | None
-    has_symbols: bool
-    casing: str | None
-    examples: tuple[str, ...]
 
 
 def kind_of(ids: Sequence[str]) -> str:

@@ -5,12 +5,13 @@ platforms or tables give.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from cdep.errors import InputError, listing
+from cdep.genes.annotation import Naming
 from cdep.genes.gene_info import read_gene_info
 from cdep.genes.ids import (
     ENSEMBL,
@@ -31,16 +32,6 @@ from cdep.ncbi.gene_files import locate_gene_info
 
 _MAPPABLE = (ENTREZ, ENSEMBL, SYMBOL)
 _LEAST_SHARE_MAPPED = 0.1
-
-
-@dataclass(frozen=True)
-class Naming:
-    """How a table's rows become genes. Without `gene_of` the rows' ids are the genes."""
-
-    gene_of: "pd.Series[str] | None" = None
-    symbols: "pd.Series[str] | None" = None
-    kind: str | None = None
-    decisions: tuple[Decision, ...] = ()
 
 
 def needing_translation(namespaces: Mapping[str, Namespace], sources: Sources) -> set[str]:

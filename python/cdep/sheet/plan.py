@@ -14,7 +14,8 @@ from cdep.formats.gct import is_cls
 from cdep.formats.geo.deposit import Deposit
 from cdep.formats.geo.reader import is_geo_file, read_together
 from cdep.genes import annotation
-from cdep.genes.translation import Naming, named_from, translated
+from cdep.genes.annotation import Naming
+from cdep.genes.translation import named_from, translated
 from cdep.io import Sources
 from cdep.model.decision import Decision
 from cdep.ncbi import remote

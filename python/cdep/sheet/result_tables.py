@@ -13,6 +13,7 @@ import pandas as pd
 from cdep._arrays import Floats
 from cdep.errors import InputError, listing
 from cdep.formats.frames import row_ids
+from cdep.formats.tables import name_key, read_table, to_numbers
 from cdep.genes.ids import ENSEMBL, ENTREZ, SYMBOL, kind_of
 from cdep.genes.rows import plain_ids
 from cdep.model.results import StudyResult
@@ -45,10 +46,10 @@ class Columns:
     ids: dict[str, list[str]]
     change: Floats
     p: Floats
+    error: Floats
 
 
 def read_columns(source: Table) -> Columns:
-    from cdep.formats.tables import name_key
 
     table = _frame(source)
     columns = {name_key(str(name)): column for name, column in reversed(list(table.items()))}
@@ -58,11 +59,17 @@ def read_columns(source: Table) -> Columns:
     index_key = name_key(str(table.index.name or ""))
     known = index_key in (*_GENE, *_OTHER_ID)
     ids = _ids({index_key if known else "index": table.index.to_series(), **columns})
-    return Columns(ids, change, p)
+    return Columns(ids, change, p, _standard_errors(change, p))
+
+
+def _standard_errors(change: Floats, p: Floats) -> Floats:
+    from scipy.special import ndtri
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.abs(change / ndtri(p.min(axis=0).clip(1e-300)))
 
 
 def _frame(source: Table) -> pd.DataFrame:
-    from cdep.formats.tables import read_table
 
     if isinstance(source, StudyResult):
         return source.table
@@ -102,7 +109,6 @@ def _are_row_numbers(ids: list[str], *, alone: bool) -> bool:
 
 
 def _numbers(columns: _ByKey, names: Iterable[str], what: str) -> Floats:
-    from cdep.formats.tables import to_numbers
 
     column = next((columns[name] for name in names if name in columns), None)
     if column is None:
