@@ -4,6 +4,7 @@ import gzip
 import re
 import threading
 import time
+import zlib
 from collections import defaultdict
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -23,6 +24,8 @@ class GeoServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.files, self.faults, self.requests = {}, defaultdict(list), []
+        # With `ranges`, files can be resumed; `versions` says whether they then have an ETag.
+        self.ranges, self.versions, self.bytes_sent = False, True, 0
 
     @property
     def environment(self):
@@ -80,22 +83,42 @@ class Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             if isinstance(fault, int) or (body is None and fault is None):
                 self.send_error(fault or 404)
+            elif fault == "hang up":
+                self.close_connection = True
             elif fault == "silence":
                 time.sleep(0.6)
             else:
                 self.answer(body, fault)
 
     def answer(self, body, fault):
-        self.send_response(200)
+        status, headers = 200, {}
         if fault == "challenge":
             body = CHALLENGE
         elif fault == "encoded":
-            body = gzip.compress(body)
-            self.send_header("Content-Encoding", "gzip")
+            body, headers = gzip.compress(body), {"Content-Encoding": "gzip"}
+        elif self.server.ranges:
+            status, headers, body = self.part_of(body, heed_version=fault != "any version")
         if fault != "cut without a length":
-            self.send_header("Content-Length", str(len(body)))
+            headers["Content-Length"] = len(body)
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(body[: len(body) // 2] if str(fault).startswith("cut") else body)
+        body = body[: len(body) // 2] if str(fault).startswith("cut") else body
+        self.server.bytes_sent += len(body)
+        self.wfile.write(body)
+
+    def part_of(self, body, *, heed_version):
+        version = f'"{zlib.crc32(body)}"'
+        headers = {"Accept-Ranges": "bytes"} | ({"ETag": version} if self.server.versions else {})
+        changed = heed_version and self.headers.get("If-Range", version) != version
+        if "Range" not in self.headers or changed:
+            return 200, headers, body
+        start = int(re.fullmatch(r"bytes=(\d+)-", self.headers["Range"])[1])
+        if start >= len(body):
+            return 416, {"Content-Range": f"bytes */{len(body)}"}, b""
+        headers["Content-Range"] = f"bytes {start}-{len(body) - 1}/{len(body)}"
+        return 206, headers, body[start:]
 
     def log_message(self, *arguments):
         pass

@@ -1,7 +1,9 @@
 """Where GEO keeps its files."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from dataclasses import replace
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from cdep.errors import InputError, listing
@@ -10,6 +12,8 @@ from cdep.ncbi.download import REQUESTS_A_SECOND, Download, NotFoundError, downl
 
 _FOLDERS = {"GSE": "series", "GPL": "platforms", "GDS": "datasets"}
 _TABLE_END = re.compile(rb"\n!platform_table_end|\n(?=\^S(?:AMPLE|ERIES))", re.IGNORECASE)
+# The line after the column names shows whether there are values.
+_FIRST_VALUES = re.compile(rb"!series_matrix_table_begin(?:[^\n]*\n){3}", re.IGNORECASE)
 
 
 def _address(accession: str, rest: str, sources: Sources) -> str:
@@ -23,13 +27,21 @@ def _query(rest: str, sources: Sources) -> str:
 
 def cached_series_files(accession: str, sources: Sources) -> list[Path]:
     """The files of a series or data set, if all of them are in the cache; otherwise none."""
-    single = sources.downloads / _file_name(accession)
+    return _cached(accession, str, sources)
+
+
+def cached_series_headers(series: str, sources: Sources) -> list[Path]:
+    """The same, where each matrix's start will do."""
+    return cached_series_files(series, sources) or _cached(series, _header_name, sources)
+
+
+def _cached(accession: str, saved_as: Callable[[str], str], sources: Sources) -> list[Path]:
+    single = sources.downloads / saved_as(_file_name(accession))
     if single.is_file():
         return [single]
     index = sources.downloads / f"{accession}_matrices.html"
-    paths = (
-        [sources.downloads / name for name in _listed(index, accession)] if index.is_file() else []
-    )
+    names = _listed(index, accession) if index.is_file() else []
+    paths = [sources.downloads / saved_as(name) for name in names]
     return paths if all(path.is_file() for path in paths) else []
 
 
@@ -41,17 +53,42 @@ def series_files(accession: str, sources: Sources) -> list[Path]:
     if accession.startswith("GDS"):
         url = _address(accession, f"soft/{name}", sources)
         return [download(Download(url, name, starts=(b"^",)), sources)]
+    return _matrices(accession, _whole_matrix, sources)
+
+
+def series_headers(series: str, sources: Sources) -> list[Path]:
+    """The matrix of each platform of GSE#, as far as its first values."""
+    return cached_series_headers(series, sources) or _matrices(series, _matrix_header, sources)
+
+
+def sample_fields_file(series: str, sources: Sources) -> Path:
+    """The samples of a series in SOFT, without their values."""
+    url = _query(f"query/acc.cgi?acc={series}&targ=gsm&form=text&view=brief", sources)
+    wanted = Download(url, f"{series}_samples.soft", starts=(b"^",), tries_if_absent=1)
+    return download(wanted, sources)
+
+
+def _matrices(
+    accession: str, wanted: Callable[[str, str], Download], sources: Sources
+) -> list[Path]:
     series, _, platform = accession.partition("-")
+
+    def fetch(name: str, tries: int = 3) -> Path:
+        url = _address(series, f"matrix/{name}", sources)
+        return download(replace(wanted(url, name), tries_if_absent=tries), sources)
+
+    name = _file_name(accession)
     try:
-        return [_matrix(series, name, sources, tries=1)]
+        return [fetch(name, tries=1)]
     except NotFoundError:
         names = _matrix_names(series, sources) or [name]
     if platform and name not in names:
         raise InputError(f"{series} has no matrix for {platform}, only {listing(names)}.")
     names = [name] if platform else names
     try:
-        with ThreadPoolExecutor(REQUESTS_A_SECOND) as pool:
-            return list(pool.map(lambda name: _matrix(series, name, sources, tries=3), names))
+        # Its threads are daemons, so an interrupted run does not wait for a download.
+        with ThreadPool(REQUESTS_A_SECOND) as pool:
+            return pool.map(fetch, names)
     except NotFoundError as error:
         raise InputError(f"{error} Check that {accession} is right, and public.") from None
 
@@ -60,12 +97,16 @@ def _file_name(accession: str) -> str:
     return f"{accession}.soft.gz" if accession[:3] == "GDS" else f"{accession}_series_matrix.txt.gz"
 
 
-def _matrix(series: str, name: str, sources: Sources, *, tries: int) -> Path:
-    url = _address(series, f"matrix/{name}", sources)
-    wanted = Download(
-        url, name, starts=(b"!",), ends=b"!series_matrix_table_end", tries_if_absent=tries
-    )
-    return download(wanted, sources)
+def _whole_matrix(url: str, name: str) -> Download:
+    return Download(url, name, starts=(b"!",), ends=b"!series_matrix_table_end")
+
+
+def _matrix_header(url: str, name: str) -> Download:
+    return Download(url, _header_name(name), starts=(b"!",), until=_FIRST_VALUES)
+
+
+def _header_name(matrix: str) -> str:
+    return matrix.replace("_series_matrix.txt.gz", "_header.txt")
 
 
 def _matrix_names(series: str, sources: Sources) -> list[str]:
@@ -116,9 +157,20 @@ def platform_file(platform: str, sources: Sources) -> Path:
 
 def counts_file(series: str, sources: Sources) -> Path:
     """The raw counts that NCBI computes for human RNA-seq series."""
+    return download(_counts(series, sources), sources)
+
+
+def counts_header(series: str, sources: Sources) -> Path:
+    """Their first line, which names the samples that have counts."""
+    whole = _counts(series, sources)
+    first_line = replace(whole, name=f"{series}_counts_header.txt", until=re.compile(rb"\n"))
+    return download(whole if (sources.downloads / whole.name).is_file() else first_line, sources)
+
+
+def _counts(series: str, sources: Sources) -> Download:
     name = f"{series}_raw_counts_GRCh38.p13_NCBI.tsv.gz"
     url = _query(f"download/?type=rnaseq_counts&acc={series}&format=file&file={name}", sources)
-    return download(Download(url, name, starts=(b"geneid",), tries_if_absent=2), sources)
+    return Download(url, name, starts=(b"geneid",), tries_if_absent=2)
 
 
 def raw_archive(series: str, sources: Sources) -> Path:
