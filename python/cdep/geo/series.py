@@ -12,6 +12,7 @@ from cdep.io import Sources
 from cdep.ncbi import remote
 from cdep.sheet.plan import study_of_series
 from cdep.sheet.rows import is_accession, make_row
+from cdep.sheet.suggest import Suggestion, suggest
 from cdep.study import Study
 
 
@@ -32,6 +33,26 @@ class Series(Deposit):
         row = make_row(cells, Path.cwd())
         sources = sources or self.fetched_with or Sources()
         return study_of_series(self, row, sources, fetched=self.fetched_with is not None)
+
+    def suggest(self, question: str | None = None) -> Suggestion | None:
+        """Likely cases and controls, or None where the samples' fields do not make them clear.
+
+        `series.study(**suggestion.row)` is that comparison. Of several platforms, the one with
+        the largest groups is taken; `series.on(platform).suggest()` asks about another.
+
+        Args:
+            question: Such as "rheumatoid arthritis synovium".
+        """
+        cells = {"study": self.accession, "expression": self.accession}
+        found = []
+        for platform in self.platforms if len(self.platforms) > 1 else [None]:
+            samples = self.samples
+            if platform and not samples.empty:
+                samples = samples[samples["platform_id"] == platform]
+            if suggestion := suggest(samples, question):
+                row = cells | ({"platform": platform} if platform else {}) | suggestion.row
+                found.append(replace(suggestion, row=row))
+        return max(found, key=lambda one: sorted(map(len, (one.case, one.control))), default=None)
 
 
 def read(path: AnyPath, *, platform: str | None = None) -> Series:

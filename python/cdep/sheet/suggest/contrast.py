@@ -1,0 +1,236 @@
+"""The field that best tells cases from controls."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cdep._arrays import Flags
+from cdep.sheet.suggest.fields import Field
+from cdep.sheet.suggest.question import Question, Reading
+from cdep.sheet.suggest.terms import Disease, Term, terms_of
+from cdep.study import LEAST_GROUP
+
+# How surely each reading marks a case, and a control. A contrast needs the sum to reach _ENOUGH.
+_CASES = {
+    Reading.ASKED: 4.0,
+    Reading.BROADER: 3.0,
+    Reading.ILL: 2.0,
+    Reading.UNKNOWN: 1.0,
+    Reading.EXPOSED: 1.0,
+}
+_CONTROLS = {Reading.CONTROL: 3.0, Reading.ADJACENT: 2.5, Reading.BASELINE: 0.5, Reading.TISSUE: 0}
+# Letters that stand for the groups in names such as T1 and N1.
+_CASE_CODES, _CONTROL_CODES = "tpd", "nhc"
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """Cases and controls, the readings that made them so, and how far to trust that."""
+
+    field: Field
+    case: Flags
+    control: Flags
+    case_reading: Reading
+    control_reading: Reading
+
+    @property
+    def chosen(self) -> Flags:
+        return self.case | self.control
+
+    @property
+    def is_enough(self) -> bool:
+        return bool(min(self.case.sum(), self.control.sum()) >= LEAST_GROUP)
+
+    @property
+    def sureness(self) -> float:
+        return _CASES[self.case_reading] + _CONTROLS[self.control_reading]
+
+    @property
+    def merit(self) -> float:
+        """Among fields that say the same, a short one made for the purpose is the best."""
+        plain = 0.3 * ("group" in self.field.topics) + 0.3 / len(self.field.texts)
+        return self.sureness + plain + 1.5 * float(self.chosen.mean())
+
+    def within(self, kept: Flags) -> "Contrast":
+        return replace(self, case=self.case & kept, control=self.control & kept)
+
+    def opposes(self, other: "Contrast") -> bool:
+        return bool((self.case & other.control).any() and (self.control & other.case).any()) and (
+            not (self.case & other.case).any() or not (self.control & other.control).any()
+        )
+
+
+def best_contrast(fields: list[Field], question: Question) -> Contrast | None:
+    """None where no field is clear, or two fields contradict each other."""
+    varying = [
+        field for field in fields if len(field.texts) > 1 and "elsewhere" not in field.topics
+    ]
+    found = [contrast for field in varying for contrast in _contrasts(field, question)]
+    found = [one for one in found if one.is_enough and not _is_another(one, fields, question)]
+    if not any(contrast.case_reading is Reading.ASKED for contrast in found):
+        found += _across_fields(varying, question)
+    if not found:
+        return None
+    best = max(found, key=lambda contrast: contrast.merit)
+    rivals = [other for other in found if other.sureness > best.sureness - 1]
+    return None if any(map(best.opposes, rivals)) else best
+
+
+def commonest_diseases(fields: list[Field]) -> list[Disease]:
+    """The diseases that the samples name, for want of a question; surest and commonest first."""
+    counts: Counter[tuple[bool, Disease]] = Counter()
+    for field in fields:
+        if field.describes and len(field.texts) > 1:
+            here: Counter[tuple[bool, Disease]] = Counter()
+            for terms, count in zip(field.own_terms, np.bincount(field.codes), strict=True):
+                for term in filter(_states_disease, terms):
+                    here[not term.is_a("abbreviation"), term.diseases[0]] += count
+            counts |= here
+    ranked = sorted(
+        counts, key=lambda key: (not key[0], -counts[key], -len(key[1]), sorted(key[1]))
+    )
+    return list(dict.fromkeys(disease for _, disease in ranked))
+
+
+def _states_disease(term: Term) -> bool:
+    written = term.capitals or not term.is_a("abbreviation")
+    return term.is_a("disease") and written and not term.negated
+
+
+def _contrasts(field: Field, question: Question) -> Iterator[Contrast]:
+    readings = _answers(field, question) or field.readings(question)
+    sizes: Counter[Reading] = Counter()
+    for reading, size in zip(readings, np.bincount(field.codes), strict=True):
+        sizes[reading] += size
+    present = [reading for reading in Reading if sizes[reading] >= LEAST_GROUP]
+    case = next((reading for reading in _CASES if reading in present), None)
+    controls = [reading for reading in _CONTROLS if reading in present]
+    if question.is_cancer and sizes[Reading.ADJACENT] > max(sizes[Reading.CONTROL], 1):
+        controls = [Reading.ADJACENT]
+    if question.against and not question.against.is_open:
+        readings = [
+            Reading.OTHER
+            if reading in _CONTROLS and question.against.read(terms) is not Reading.ASKED
+            else reading
+            for reading, terms in zip(readings, field.own_terms, strict=True)
+        ]
+    if case and controls and _is_sound(field, question, readings, case, controls[0]):
+        yield Contrast(
+            field,
+            _closest(field, question, [reading is case for reading in readings]),
+            field.samples(reading is controls[0] for reading in readings),
+            case,
+            controls[0],
+        )
+    elif field.describes and not question.is_open and not question.against:
+        yield from _coded(field, question)
+
+
+def _answers(field: Field, question: Question) -> list[Reading] | None:
+    """The readings of "yes" and "no" in a field such as "asthma", and of "disease: none"."""
+    name = [term for term in terms_of(field.name) if not term.is_a("filler")]
+    if not name or not all(question.relation(term) or term.is_a("ill", "lesion") for term in name):
+        return None
+    subject = question.read(name)
+    if subject not in (Reading.ASKED, Reading.BROADER, Reading.ILL):
+        return None
+    readings = field.readings(question)
+    for place, terms in enumerate(field.terms):
+        if len(terms) == 1 and terms[0].is_a("yes", "no"):
+            readings[place] = subject if terms[0].is_a("yes") else Reading.CONTROL
+    return readings
+
+
+def _is_sound(
+    field: Field, question: Question, readings: list[Reading], case: Reading, control: Reading
+) -> bool:
+    """The less that the values say, the more the field itself must."""
+    named = case in (Reading.ASKED, Reading.BROADER)
+    if control is Reading.TISSUE:
+        rest = set(readings) - {case, control, Reading.MISSING}
+        return named and field.describes and not rest and _names_tissue(field, readings)
+    if control is Reading.BASELINE:
+        experiment = bool(field.topics & {"treatment", "genotype"})
+        if question.is_open:
+            return case is Reading.EXPOSED or (experiment and _is_one_kind(field, readings, case))
+        return case is Reading.ASKED and not question.is_cancer
+    if named:
+        return case is Reading.ASKED or field.describes or "treatment" in field.topics
+    if case is Reading.ILL:
+        return field.describes
+    if question.is_open:
+        fit = field.describes or bool(field.topics & {"treatment", "genotype"})
+        return fit and _is_one_kind(field, readings, case)
+    alone = not {Reading.OTHER, Reading.EXPOSED, Reading.BASELINE} & set(readings)
+    return field.describes and alone and _is_one_kind(field, readings, case)
+
+
+def _names_tissue(field: Field, readings: list[Reading]) -> bool:
+    plain = [
+        terms for terms, one in zip(field.terms, readings, strict=True) if one is Reading.TISSUE
+    ]
+    tissues = {frozenset(term.tissue for term in terms if term.tissue) for terms in plain}
+    return (
+        len(tissues) == 1 and all(tissues) and not any({"blood", "stroma"} & one for one in tissues)
+    )
+
+
+def _is_one_kind(field: Field, readings: list[Reading], case: Reading) -> bool:
+    """Whether the would-be cases share a word that no other sample has."""
+    words = [
+        {term.key for term in terms if not term.key.isdigit() and not term.is_a("filler")}
+        for terms in field.own_terms
+    ]
+    inside = [keys for keys, reading in zip(words, readings, strict=True) if reading is case]
+    outside = [keys for keys, reading in zip(words, readings, strict=True) if reading is not case]
+    return bool(set.intersection(*inside).difference(*outside))
+
+
+def _closest(field: Field, question: Question, cases: list[bool]) -> Flags:
+    """Only the severe cases, where the question says "severe" and some values do."""
+    details = np.array([question.details_in(terms) for terms in field.own_terms]) * cases
+    closest = field.samples(cases & (details == details.max()))
+    return closest if closest.sum() >= LEAST_GROUP else field.samples(cases)
+
+
+def _coded(field: Field, question: Question) -> Iterator[Contrast]:
+    """Names that differ in one letter, such as T1 and N1."""
+    codes = ["".join(t.key for t in terms if not t.key.isdigit()) for terms in field.own_terms]
+    if len(set(codes)) != 2:
+        return
+    control = next((code for code in _CONTROL_CODES if code in codes), None)
+    case = next(code for code in codes if code != control)
+    # C may be the cancer, and P the tissue beside it.
+    unsure = control == "c" and question.is_cancer and case != "t"
+    if control and not unsure and len(case) == 1 and case in _CASE_CODES + question.initials:
+        is_case = field.samples(code == case for code in codes)
+        yield Contrast(field, is_case, ~is_case, Reading.UNKNOWN, Reading.CONTROL)
+
+
+def _is_another(contrast: Contrast, fields: list[Field], question: Question) -> bool:
+    """Whether cases that do not name the disease are said elsewhere to have another."""
+    if contrast.case_reading is Reading.ASKED or question.is_open:
+        return False
+    asked, another = np.zeros((2, len(contrast.case)), bool)
+    for field in fields:
+        if field.describes:
+            asked |= field.having(lambda term: question.relation(term) is Reading.ASKED)
+            another |= field.having(question.names_another)
+    return bool((another & ~asked)[contrast.case].all())
+
+
+def _across_fields(fields: list[Field], question: Question) -> list[Contrast]:
+    """Where one field names the cases and is empty for the controls, whom another names."""
+    described = [field for field in fields if field.describes]
+    controls = [field.read_as(question, Reading.CONTROL) for field in described]
+    found = []
+    for field in described:
+        case, empty = (field.read_as(question, one) for one in (Reading.ASKED, Reading.MISSING))
+        found += [
+            Contrast(field, case, control & empty, Reading.BROADER, Reading.CONTROL)
+            for control in controls
+            if not (case & control).any()
+        ]
+    return [contrast for contrast in found if contrast.is_enough]

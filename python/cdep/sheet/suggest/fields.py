@@ -1,0 +1,106 @@
+"""The fields of a sample table that describe the samples, each as a few distinct texts."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import and_
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cdep._arrays import Flags
+from cdep.sheet.suggest.question import Question, Reading
+from cdep.sheet.suggest.terms import Term, terms_of, topics_of
+
+HOUSEKEEPING = re.compile(
+    r"contact_|(?:extract|hyb|scan|label|growth|treatment)_protocol|(?:submission|last_update)_date"
+    r"|geo_|supplementary_file|relation$|data_(?:processing|row_count)|taxid|series_id"
+    r"|channel_count|(?:molecule|label)(?:_ch2)?$|library_s[eo]|instrument_model"
+)
+_NUMBER = re.compile(r"(\d+)")
+_LONGEST_TEXT, _MOST_KINDS = 400, 6
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """`codes` gives each sample's place in `texts`, which have no serial numbers."""
+
+    name: str
+    texts: list[str]
+    codes: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, name: str, values: Iterable[str]) -> "Field":
+        codes, distinct = pd.factorize(np.array(list(values), object))
+        merged, texts = pd.factorize(np.array(_without_serials(list(distinct)), object))
+        return cls(name, list(texts), merged[codes])
+
+    @cached_property
+    def topics(self) -> set[str]:
+        return topics_of(self.name)
+
+    @property
+    def describes(self) -> bool:
+        """Whether it is a field in which a depositor would say what a sample is."""
+        apart = self.topics & {"treatment", "genotype", "elsewhere"}
+        return bool(self.topics & {"group", "text", "tissue"}) and not apart
+
+    @cached_property
+    def terms(self) -> list[list[Term]]:
+        return [terms_of(text[:_LONGEST_TEXT]) for text in self.texts]
+
+    @cached_property
+    def own_terms(self) -> list[list[Term]]:
+        """Less those that every value has: "PCOS control" beside "PCOS case" is a control."""
+        filled = [Counter(terms) for terms in self.terms if not is_missing(terms)]
+        shared = reduce(and_, filled) if len(filled) > 1 else Counter()
+        return [list((Counter(terms) - shared).elements()) for terms in self.terms]
+
+    def readings(self, question: Question) -> list[Reading]:
+        """What each of `texts` says."""
+        return [
+            Reading.MISSING if is_missing(terms) else question.read(own)
+            for terms, own in zip(self.terms, self.own_terms, strict=True)
+        ]
+
+    def read_as(self, question: Question, *wanted: Reading) -> Flags:
+        """The samples whose value has one of these readings."""
+        return self.samples(reading in wanted for reading in self.readings(question))
+
+    def samples(self, wanted: Iterable[bool]) -> Flags:
+        """From a flag for each of `texts` to one for each sample."""
+        return np.fromiter(wanted, bool, len(self.texts))[self.codes]
+
+    def having(self, test: Callable[[Term], bool]) -> Flags:
+        """The samples with a term that passes."""
+        return self.samples(any(map(test, terms)) for terms in self.terms)
+
+
+def fields_of(samples: pd.DataFrame) -> list[Field]:
+    return [
+        Field.of(str(name), column)
+        for name, column in samples.items()
+        if not HOUSEKEEPING.match(str(name))
+    ]
+
+
+def is_missing(terms: list[Term]) -> bool:
+    return all(term.is_a("missing") for term in terms)
+
+
+def _without_serials(values: list[str]) -> list[str]:
+    """In "CD1", "CD2", "CD3" the numbers count samples; in "CD4", "CD8" they mean something."""
+    pieces = [_NUMBER.split(value) for value in values]
+    alike = defaultdict(list)
+    for parts in pieces:
+        alike[tuple(parts[::2])].append(parts)
+    for members in alike.values():
+        for place in range(1, len(members[0]), 2):
+            numbers = {int(parts[place][:9]) for parts in members}
+            if len(numbers) > _MOST_KINDS or any({n + 1, n + 2} <= numbers for n in numbers):
+                for parts in members:
+                    parts[place] = "99"
+    return ["".join(parts) for parts in pieces]

@@ -1,0 +1,181 @@
+"""From text to the terms of the vocabulary that it uses."""
+
+import re
+import tomllib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+from typing import Any
+
+# A disease, as its own name and those of all broader diseases.
+Disease = frozenset[str]
+CANCER: Disease = frozenset({"cancer"})
+
+_WORD = re.compile(r"[A-Z]+(?=[A-Z][a-z]{3})|[A-Z]?[a-z]+|[A-Z]+(?:s(?![a-z]))?|\d+|[,;()|]")
+_BREAKS = frozenset(",;()|")
+_SPELLING = re.compile(r"(?<=\w\w\w)s$|(?<=mo)u(?=r)|[ao](?=e\w\w)")
+_PREFIX = re.compile(r"(?:non|un)(?=\w{4})")
+_LONGEST_TERM = 6
+# Shorter terms must be written as one word: "T2D" is a disease, and "A_D" is not.
+_SPACED = 5
+_REACH = 3
+
+
+@dataclass(frozen=True)
+class Term:
+    """A word or phrase of a text. One that the vocabulary lacks has no `kinds`."""
+
+    key: str
+    kinds: frozenset[str] = frozenset()
+    diseases: tuple[Disease, ...] = ()
+    tissue: str = ""
+    negated: bool = field(default=False, kw_only=True)
+    capitals: bool = field(default=False, kw_only=True, compare=False)
+
+    def is_a(self, *kinds: str) -> bool:
+        return not self.kinds.isdisjoint(kinds)
+
+
+def terms_of(text: str) -> list[Term]:
+    """The terms in order, with negations applied and each cancer given its organ.
+
+    >>> [(term.key, term.negated) for term in terms_of("Non-tumour, HC")]
+    [('tumor', True), ('hc', False)]
+    """
+    found = list(_phrases(text))
+    found = [_with_organ(term, found, place) for place, term in enumerate(found)]
+    return [
+        replace(term, negated=True) if _is_negated(found, place) else term
+        for place, term in enumerate(found)
+        if term.key != "non" and term.key not in _BREAKS
+    ]
+
+
+def topics_of(name: str) -> set[str]:
+    """What a field is about, going by its name: keys of the vocabulary's `fields`."""
+    words = [word for word, _, _ in _words(name)]
+    keys = {*words, *map("".join, pairwise(words))}
+    return {topic for topic, terms in _topics().items() if keys & terms}
+
+
+def key_of(text: str) -> str:
+    return "".join(word for word, _, _ in _words(text))
+
+
+def _words(text: str) -> Iterator[tuple[str, bool, bool]]:
+    """Each word's key, whether it is in capitals, and whether it touches the word before."""
+    plain = unicodedata.normalize("NFKD", re.sub(r"['\u2019]s\b", "", text))
+    end = -1
+    for match in _WORD.finditer(re.sub("[\u0300-\u036f]", "", plain)):
+        word = match[0].lower()
+        yield _SPELLING.sub("", word), not match[0].islower(), match.start() == end
+        end = match.end()
+
+
+def _phrases(text: str) -> Iterator[Term]:
+    words, known = list(_words(text)), _vocabulary()
+    start = 0
+    while start < len(words):
+        word, capitals, _ = words[start]
+        key, whole, length, term = "", True, 1, None
+        for count, (part, _, touches) in enumerate(words[start : start + _LONGEST_TERM], 1):
+            key, whole = key + part, whole and (touches or count == 1)
+            if key in known and (whole or len(key) >= _SPACED or not known[key].is_a("short")):
+                length, term = count, known[key]
+        if term is None and (prefix := _PREFIX.match(word)):
+            rest = word[prefix.end() :]
+            if rest in known or prefix[0] == "non":
+                yield Term("non")
+                term = known.get(rest, Term(rest))
+        yield replace(term or Term(word), capitals=capitals)
+        start += length
+
+
+def _is_negated(terms: list[Term], place: int) -> bool:
+    term = terms[place]
+    if term.is_a("filler") and not term.diseases:
+        return False
+    if any(later.is_a("absence") for later in terms[place + 1 : place + 2]):
+        return True
+    for distance, earlier in enumerate(reversed(terms[max(0, place - _REACH - 1) : place])):
+        if earlier.key in ("non", "un"):
+            return distance == 0
+        if earlier.is_a("negation"):
+            return True
+        if not earlier.is_a("filler", "qualifier", "tissue", "organ"):
+            break
+    return False
+
+
+def _with_organ(term: Term, terms: list[Term], place: int) -> Term:
+    if len(term.diseases) != 1 or not is_of_any_organ(term.diseases[0]):
+        return term
+    near = terms[max(0, place - _REACH) : place][::-1]
+    after = terms[place + 1 : place + 1 + _REACH]
+    if after and after[0].key == "of":
+        near = after + near
+    organ = next((other.tissue for other in near if other.is_a("organ")), None)
+    return replace(term, diseases=(term.diseases[0] | {f"{organ} cancer"},)) if organ else term
+
+
+def is_of_any_organ(disease: Disease) -> bool:
+    """True of "tumour" and "adenocarcinoma", and not of "lung cancer" or "melanoma"."""
+    return CANCER <= disease <= CANCER | histologies()
+
+
+@cache
+def histologies() -> Disease:
+    return frozenset(name for name, entry in _load("diseases").items() if entry.get("any_organ"))
+
+
+@cache
+def _load(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / f"{name}.toml").read_text("utf-8"))
+
+
+def _listed(terms: str) -> list[str]:
+    return [term.strip() for term in terms.split(",") if term.strip()]
+
+
+@cache
+def _topics() -> dict[str, set[str]]:
+    fields = _load("vocabulary")["fields"]
+    return {topic: set(map(key_of, _listed(terms))) for topic, terms in fields.items()}
+
+
+@cache
+def _vocabulary() -> dict[str, Term]:
+    words, entries = _load("vocabulary"), _load("diseases")
+    kinds: dict[str, set[str]] = defaultdict(set)
+    diseases: dict[str, list[Disease]] = defaultdict(list)
+    tissues: dict[str, str] = {}
+
+    def lineage(name: str | None) -> Disease:
+        return lineage(entries[name].get("is")) | {name} if name else frozenset()
+
+    def add(term: str, kind: str) -> str:
+        key = key_of(term)
+        kinds[key] |= {kind} if " " in term else {kind, "short"}
+        if term.isupper():
+            kinds[key].add("abbreviation")
+        return key
+
+    for kind, terms in words["words"].items():
+        for term in _listed(terms):
+            add(term, kind)
+    for kind in ("organ", "tissue"):
+        for name, terms in words[f"{kind}s"].items():
+            tissues |= {add(term, kind): name for term in (name, *_listed(terms))}
+    for name, entry in entries.items():
+        for term in (name, *_listed(entry.get("also", ""))):
+            diseases[add(term, "disease")].append(lineage(name))
+        for term in _listed(entry.get("unlike", "")):
+            diseases[add(term, "unlike")].append(lineage(name))
+    return {
+        key: Term(key, frozenset(kinds[key]), tuple(diseases[key]), tissues.get(key, ""))
+        for key in kinds
+    }
