@@ -2,8 +2,13 @@
 
 import gc
 import os
+import signal
 import sys
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -19,13 +24,36 @@ from cdep.errors import InputError, printable
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # Redirected output on Windows is in a code page, which lacks most of GEO's characters.
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _ending_as_by_ctrl_c():
             warnings.showwarning = _show_warning
             try:
                 return super().invoke(ctx)
             except InputError as error:
                 raise click.ClickException(printable(str(error))) from None
+            except MemoryError:
+                raise click.ClickException(
+                    "There is not enough memory. Use fewer threads or samples, or a larger machine."
+                ) from None
+
+
+@contextmanager
+def _ending_as_by_ctrl_c() -> Iterator[None]:
+    """Schedulers end a job with SIGTERM, which would otherwise leave no time to tidy up."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _show_warning(message: Warning | str, *_where: object, **_more: object) -> None:
