@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Protocol
 
 import numpy as np
@@ -31,9 +32,8 @@ def permutation_t(
 ) -> tuple[NDArray[np.uint32], bool]: ...
 def false_discovery(p: Floats, scores: Floats) -> Floats: ...
 def shuffle(
-    scores: list[Singles],
-    strata: NDArray[np.uint8],
-    probes: Singles,
+    studies: Iterator[tuple[Ints, Singles, NDArray[np.uint8]]],
+    offsets_scales_probes: list[Singles],
     permutations: int,
     seed: int,
     runtime: Runtime,

@@ -15,6 +15,7 @@ from cdep.per_study.variance_prior import fit_variance_prior
 from cdep.study import Study
 
 NULLS = ("labels", "genes")
+PAIRS = ("auto", "all")
 _COMPLETE_SHRINKAGE = 1e6
 
 
@@ -51,10 +52,12 @@ class RankProductStep(Step):
     permutations: int
     null: str
     seed: int
+    pairs: str = "auto"
 
     def __post_init__(self) -> None:
         require_sampling(self.permutations, self.seed)
         require_choice("null", self.null, NULLS)
+        require_choice("pairs", self.pairs, PAIRS)
 
     def run(self, work: Work) -> Arrays:
         prior_df = _prior_df(work.contrast) if self.null == "labels" else None

@@ -9,7 +9,7 @@ use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
-use crate::runtime::{Runtime, to_python};
+use crate::runtime::{Runtime, briefly, to_python};
 
 /// The Python side's `cdep.Study`.
 #[derive(FromPyObject)]
@@ -30,7 +30,7 @@ impl Study<'_> {
 #[pyfunction]
 pub fn contrast<'py>(py: Python<'py>, study: Study) -> PyResult<Bound<'py, PyDict>> {
     let design = study.design()?;
-    let found = py.detach(|| cdep_core::contrast::contrast(&design));
+    let found = briefly(py, || Ok(cdep_core::contrast::contrast(&design)))?;
     let columns = [
         ("fold_change", found.fold_change),
         ("weight", found.weight),

@@ -4,8 +4,8 @@ use std::sync::Mutex;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use cdep_core::{Error, Job};
-use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError};
+use cdep_core::{Error, Job, contained};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -24,7 +24,17 @@ pub fn to_python(error: Error) -> PyErr {
     match error {
         Error::Input(message) => InputError::new_err(message),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+        Error::Memory(_) => PyMemoryError::new_err(error.to_string()),
+        Error::Panic(_) => PyRuntimeError::new_err(error.to_string()),
     }
+}
+
+/// Runs a kernel that is too short for threads or a progress bar, without the GIL.
+pub fn briefly<T: Send>(
+    py: Python<'_>,
+    kernel: impl FnOnce() -> cdep_core::Result<T> + Send,
+) -> PyResult<T> {
+    py.detach(|| contained(kernel)).map_err(to_python)
 }
 
 /// The last pool, and the process that made it. Starting threads would be most of a small
@@ -60,7 +70,7 @@ impl Runtime {
             let job = &Job::default();
             let (sender, receiver) = channel();
             let outcome = pool.in_place_scope(|scope| {
-                scope.spawn(move |_| drop(sender.send(kernel(job))));
+                scope.spawn(move |_| drop(sender.send(contained(|| kernel(job)))));
                 loop {
                     match receiver.recv_timeout(POLL) {
                         Ok(outcome) => return outcome.map_err(to_python),

@@ -1,9 +1,10 @@
 //! For each gene, least squares for cases against controls, with a mean for each block.
 
-use multiversion::multiversion;
+use pulp::Simd;
 
 use crate::design::Design;
 use crate::lanes::{WIDTH, each};
+use crate::vectors::arch;
 
 /// One entry a gene. The fold change's variance is the residual variance divided by `weight`.
 #[derive(Default)]
@@ -72,8 +73,9 @@ impl Group {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-pub fn contrast(design: &Design) -> Contrast {
+#[pulp::with_simd(contrast = arch())]
+#[inline(always)]
+pub fn contrast_with<S: Simd>(_: S, design: &Design<'_>) -> Contrast {
     let mut result = Contrast::default();
     for start in (0..design.genes).step_by(WIDTH) {
         let [mut weight, mut change, mut squares, mut df] = [[0.0; WIDTH]; 4];

@@ -1,5 +1,6 @@
 //! What a long kernel shares with its caller: progress, cancellation and errors.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -8,9 +9,22 @@ pub enum Error {
     Input(String),
     #[error("interrupted")]
     Interrupted,
+    #[error("cannot allocate {} MB. Free some memory, or use fewer workers.", .0.div_ceil(1_000_000))]
+    Memory(usize),
+    #[error("a kernel failed, which is a bug in cdep: {0}")]
+    Panic(String),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// Turns a panic, on any of the kernel's threads, into an error.
+pub fn contained<T>(kernel: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(kernel)).unwrap_or_else(|panic| {
+        let formatted = panic.downcast_ref::<String>().map(String::as_str);
+        let message = formatted.or(panic.downcast_ref::<&str>().copied());
+        Err(Error::Panic(message.unwrap_or_default().into()))
+    })
+}
 
 #[derive(Default)]
 pub struct Job {

@@ -3,10 +3,7 @@
 use std::ops::{Add, AddAssign, Mul, Sub};
 
 use bytemuck::{Pod, Zeroable};
-use memmap2::MmapMut;
 use pulp::Simd;
-
-use crate::{Error, Result};
 
 pub const WIDTH: usize = 16;
 
@@ -78,33 +75,4 @@ pub fn sum_of<S: Simd, Row: Pod>(simd: S, table: &[Row], picks: &[u16]) -> Row {
         }
     }
     sum
-}
-
-/// Zeroed lanes straight from the system, on huge pages where it has them: faulting in
-/// ordinary pages would cost a tenth of a study's time.
-pub struct Slab {
-    memory: MmapMut,
-    needed: usize,
-}
-
-impl Slab {
-    pub fn new(length: usize) -> Result<Self> {
-        const HUGE_PAGE: usize = 2 << 20;
-        let needed = length * size_of::<Lanes>();
-        // Only whole huge pages are granted, and one is quicker than a hundred small ones.
-        let bytes = if needed > HUGE_PAGE / 8 {
-            needed.next_multiple_of(HUGE_PAGE)
-        } else {
-            needed
-        };
-        let memory = MmapMut::map_anon(bytes)
-            .map_err(|error| Error::Input(format!("cannot allocate {bytes} bytes: {error}.")))?;
-        #[cfg(target_os = "linux")]
-        let _ = memory.advise(memmap2::Advice::HugePage);
-        Ok(Self { memory, needed })
-    }
-
-    pub fn lanes(&mut self) -> &mut [Lanes] {
-        bytemuck::cast_slice_mut(&mut self.memory[..self.needed])
-    }
 }

@@ -8,6 +8,7 @@ pub mod enrichment;
 pub mod fdr;
 mod job;
 mod lanes;
+pub mod memory;
 pub mod permutation_t;
 pub mod pooling;
 mod presence;
@@ -18,6 +19,7 @@ pub mod regression;
 pub mod shuffle;
 mod tally;
 pub mod text;
+pub mod vectors;
 mod workers;
 
-pub use job::{Error, Job, Result};
+pub use job::{Error, Job, Result, contained};

@@ -11,6 +11,7 @@ use crate::design::{Design, Labellings};
 use crate::lanes::{Lanes, WIDTH, each, sum_of};
 use crate::presence::Presence;
 use crate::random::Seed;
+use crate::vectors::arch;
 use crate::{Error, Job, Result};
 
 const ROUND: usize = 16384;
@@ -163,7 +164,7 @@ impl<'a> Strip<'a> {
     }
 }
 
-#[pulp::with_simd(count = pulp::Arch::new())]
+#[pulp::with_simd(count = arch())]
 #[inline(always)]
 fn count_with<S: Simd>(
     simd: S,

@@ -8,6 +8,7 @@ pub(crate) enum Purpose {
     Labels,
     Genes,
     Terms,
+    Deals,
 }
 
 /// The user's seed, and the key of the study that it is applied to.

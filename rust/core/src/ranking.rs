@@ -4,10 +4,10 @@
 //! places from where it belongs, so comparing it with its neighbours, in vector code and without
 //! a branch, gives its rank. The few crowded buckets are settled one by one.
 
-use multiversion::multiversion;
 use pulp::Simd;
 
 use crate::lanes::{WIDTH, each, nearest_whole};
+use crate::vectors::arch;
 
 /// A bucket of up to `REACH + 1` values lies wholly within each member's neighbourhood.
 const REACH: usize = 4;
@@ -149,8 +149,10 @@ fn centre_and_spread([from, amounts]: [&[f64]; 2]) -> (f64, f64) {
 
 /// A value's bucket follows a bell-shaped distribution function, every step of which keeps order
 /// even after rounding.
-#[multiversion(targets("x86_64+avx2"))]
-fn subtract_into_buckets(
+#[pulp::with_simd(subtract_into_buckets = arch())]
+#[inline(always)]
+fn subtract_into_buckets_with<S: Simd>(
+    _: S,
     pair: [&[f64]; 2],
     gap_bucket: usize,
     values: &mut [f64],
@@ -175,7 +177,7 @@ fn subtract_into_buckets(
 }
 
 /// Neighbours in other buckets are already on the right side, and gaps compare false.
-#[pulp::with_simd(rank_among_neighbours = pulp::Arch::new())]
+#[pulp::with_simd(rank_among_neighbours = arch())]
 #[inline(always)]
 fn rank_among_neighbours_with<S: Simd>(simd: S, dealt: &[f64], ranks: &mut [[u32; WIDTH]]) {
     let width = size_of::<S::f64s>() / size_of::<f64>();
@@ -228,8 +230,15 @@ fn minus_one_where<S: Simd>(simd: S, mask: S::m64s) -> S::u64s {
 }
 
 /// Ranks one bucket, which has `below` smaller values before it.
-#[multiversion(targets("x86_64+avx2"))]
-fn rank_crowd(values: &[f64], below: u32, ranks: &mut [u32], sorted: &mut Vec<f64>) {
+#[pulp::with_simd(rank_crowd = arch())]
+#[inline(always)]
+fn rank_crowd_with<S: Simd>(
+    _: S,
+    values: &[f64],
+    below: u32,
+    ranks: &mut [u32],
+    sorted: &mut Vec<f64>,
+) {
     ranks.fill(0);
     let mut next = 0;
     for _ in 0..MOST_COUNTED {

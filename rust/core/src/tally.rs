@@ -1,8 +1,9 @@
 //! Counts the null scores at or below each observed score, without keeping them.
 
-use multiversion::multiversion;
+use pulp::Simd;
 
 use crate::lanes::nearest_whole;
+use crate::vectors::arch;
 
 /// A larger null is counted in bins between the least and the greatest threshold. A null score in
 /// a threshold's own bin counts against it, so a count is never too small.
@@ -173,8 +174,9 @@ impl Counts {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn find_bins(bins: Bins, scores: &[f32], places: &mut [u32]) {
+#[pulp::with_simd(find_bins = arch())]
+#[inline(always)]
+fn find_bins_with<S: Simd>(_: S, bins: Bins, scores: &[f32], places: &mut [u32]) {
     let (past, last) = ((bins.count - 2) as f32, (bins.count - 1) as f32);
     for (place, &score) in places.iter_mut().zip(scores) {
         let position = ((score - bins.least) * bins.per_unit).clamp(0.0, past);

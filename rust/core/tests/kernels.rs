@@ -5,8 +5,8 @@ use cdep_core::permutation_t::{Variance, permutation_t};
 use cdep_core::random::Seed;
 use cdep_core::rank_product::{Limits, Sides, against_permuted_labels, against_shuffled_genes};
 use cdep_core::ranking::Ranker;
-use cdep_core::shuffle::{Scores, shuffle};
-use cdep_core::{Error, Job, fdr};
+use cdep_core::shuffle::Scores;
+use cdep_core::{Error, Job, contained, fdr, memory};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -206,22 +206,21 @@ proptest! {
 #[test]
 fn shuffled_calls_overlap_as_often_as_chance_says() {
     // One study calls a tenth of 1,000 genes; the other measures 400 of them and calls a quarter.
-    let first = (0..1000).map(|gene| f32::from(gene % 10 == 0));
-    let second = (0..1000).map(|gene| {
-        if gene % 5 < 2 {
-            f32::from(gene < 250)
-        } else {
-            f32::NAN
-        }
-    });
-    let terms: Vec<[f32; 2]> = first.chain(second).map(|term| [term, term]).collect();
-    let scores = Scores {
-        terms: &terms,
-        strata: &[0; 2000],
-        offsets: &[[0.0; 2]; 1000],
-        scales: &[[1.0; 2]; 1000],
+    let mut scores = Scores::new(&[[0.0; 2]; 1000], &[[1.0; 2]; 1000], 0).unwrap();
+    let mut add = |genes: Vec<isize>, is_called: fn(isize) -> bool| {
+        let terms: Vec<_> = genes
+            .iter()
+            .map(|&gene| [f32::from(is_called(gene)); 2])
+            .collect();
+        scores
+            .add_study(&genes, &terms, &vec![0; genes.len()])
+            .unwrap();
     };
-    let [up, _] = shuffle(&scores, &[[2.0; 2]], 4000, 0, &Job::default()).unwrap();
+    add((0..1000).collect(), |gene| gene % 10 == 0);
+    add((0..1000).filter(|gene| gene % 5 < 2).collect(), |gene| {
+        gene < 250
+    });
+    let [up, _] = scores.shuffle(&[[2.0; 2]], 4000, &Job::default()).unwrap();
     assert_eq!(up.size, 4e6);
     // The standard error of this mean is about 0.05.
     assert!(close(up.exceeding[1000] / 4000.0, 400.0 * 0.1 * 0.25, 0.2));
@@ -241,4 +240,24 @@ fn shapes_that_do_not_fit_are_errors() {
     assert!(Design::new(&[], &[], &[]).is_err());
     assert!(Design::new(&[1.0; 5], &[true, false], &[0, 0]).is_err());
     assert!(Design::new(&[1.0; 4], &[true, false], &[0, 1]).is_err());
+}
+
+#[test]
+fn a_panic_on_any_thread_is_an_error_and_the_pool_lives_on() {
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(3)
+        .build()
+        .unwrap();
+    let third = |items: &[u8]| {
+        pool.install(|| contained(|| Ok(rayon::broadcast(|own| items[own.index()])[2])))
+    };
+    assert!(
+        matches!(third(&[1, 2]), Err(Error::Panic(message)) if message.contains("out of bounds"))
+    );
+    assert_eq!(third(&[1, 2, 3]), Ok(3));
+}
+
+#[test]
+fn too_much_memory_is_an_error() {
+    assert_eq!(memory::filled(0u8, 1 << 60), Err(Error::Memory(1 << 60)));
 }

@@ -1,7 +1,8 @@
+import cdep
 import numpy as np
 import oracles
 import pytest
-from cdep.meta.nulls.shuffle import shuffle_test
+from cdep.meta.nulls.shuffle import StudyTerms, shuffle_test
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -60,3 +61,39 @@ def test_equal_scores_get_one_fdr_whatever_the_order_of_their_terms():
 def test_nothing_to_test_gives_no_p_values():
     found = shuffle_test(np.ones((2, 2, 5)), scales=np.nan, permutations=20, seed=0, threads=None)
     assert np.isnan(found.p).all()
+
+
+def scattered_studies(genes, sizes):
+    rng = np.random.default_rng(0)
+    return [
+        StudyTerms(rng.permutation(genes)[:n], rng.exponential(size=(2, n)), rng.poisson(0.3, n))
+        for n in sizes
+    ]
+
+
+def test_neither_threads_nor_the_order_of_a_studys_genes_change_anything():
+    studies = scattered_studies(9000, [8000, 300, 20])
+    backward = (StudyTerms(s.places[::-1], s.terms[:, ::-1], s.strata[::-1]) for s in studies)
+    one, other = (
+        shuffle_test(terms, genes=9000, permutations=70, seed=0, threads=threads)
+        for terms, threads in ((studies, 1), (backward, 3))
+    )
+    assert_array_equal(one.p, other.p)
+    sums = sum(np.bincount(study.places, study.terms[0], 9000) for study in studies)
+    assert_allclose(one.scores[0], sums, rtol=1e-6)
+
+
+def test_every_permutation_deals_each_term_once():
+    (study,) = scattered_studies(9000, [8000])
+    calls = StudyTerms(study.places, study.terms > 1, study.strata)
+    found = shuffle_test(
+        [calls], genes=9000, probes=np.ones((2, 1)), permutations=70, seed=0, threads=None
+    )
+    assert_allclose(found.probe_p[:, 0] * (9000 * 70 + 1) - 1, 70 * calls.terms.sum(axis=1))
+
+
+@pytest.mark.parametrize("places", [[0, 5], [0, -1], [0]])
+def test_places_that_do_not_fit_are_refused(places):
+    study = StudyTerms(np.array(places), np.ones((2, 2)))
+    with pytest.raises(cdep.InputError, match="do not fit"):
+        shuffle_test([study], genes=5, permutations=1, seed=0, threads=1)

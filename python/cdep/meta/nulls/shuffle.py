@@ -1,5 +1,6 @@
 """The null that CDEP, Rhodes's S and Meta-Profile share: terms shuffled within each study."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,9 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cdep import _core
-from cdep._arrays import Floats, Singles
+from cdep._arrays import Floats, Ints, Singles
 from cdep._runtime import runtime
 from cdep.fdr import false_discovery
+
+
+@dataclass(frozen=True)
+class StudyTerms:
+    """One study's share of the scores.
+
+    Attributes:
+        places: Its genes' positions among all the genes, each at most once.
+        terms: Directions x its genes. A NaN term takes no part in the shuffle.
+        strata: For each of its genes, 0 to 255. A term moves only within its own stratum.
+    """
+
+    places: NDArray[Any]
+    terms: NDArray[Any]
+    strata: NDArray[Any] | int = 0
 
 
 @dataclass(frozen=True)
@@ -26,36 +42,48 @@ class Shuffled:
 
 
 def shuffle_test(
-    terms: NDArray[Any],
+    terms: Iterable[StudyTerms] | NDArray[Any],
     *,
     permutations: int,
     seed: int,
     threads: int | None,
+    genes: int = 0,
     strata: NDArray[Any] | None = None,
     offsets: Floats | float = 0.0,
     scales: Floats | float = 1.0,
     probes: Floats | None = None,
 ) -> Shuffled:
-    """Score each gene as (offset + its terms) x scale, against the null pooled over genes.
+    """Score each of `genes` genes as (offset + its terms) x scale, against the pooled null.
 
-    `terms` is directions x studies x genes. A NaN term is one that the study lacks, and takes no
-    part in its shuffle. A gene with a NaN scale is not tested. `probes` are further scores.
-    With `strata`, studies x genes, a term moves only among the genes of its own stratum.
+    `terms` has an entry for each study. Each is read once and kept in ten bytes a term, so a
+    generator needs no other memory. A gene with a NaN scale is not tested. `probes` are further
+    scores. An array of directions x studies x genes, with `strata` as studies x genes, also serves.
     """
-    genes = terms.shape[-1]
-    scores = [terms, *(np.broadcast_to(values, (2, genes)) for values in (offsets, scales))]
+    if isinstance(terms, np.ndarray):
+        genes, terms = terms.shape[-1], _by_study(terms, strata)
+    by_gene = [np.broadcast_to(values, (2, genes)) for values in (offsets, scales)]
     probes = np.empty((2, 0)) if probes is None else probes
     with runtime("Shuffles", threads) as machine:
         observed, reached, size = _core.shuffle(
-            [_interleaved(each) for each in scores],
-            np.zeros(terms.shape[1:], np.uint8) if strata is None else strata.astype(np.uint8, "C"),
-            _interleaved(probes),
+            map(_for_kernel, terms),
+            [_interleaved(each) for each in (*by_gene, probes)],
             permutations,
             seed,
             machine,
         )
     p = (reached + 1) / (size + 1)
     return Shuffled(observed, p[:, :genes], p[:, genes:])
+
+
+def _by_study(terms: NDArray[Any], strata: NDArray[Any] | None) -> Iterator[StudyTerms]:
+    places = np.arange(terms.shape[-1])
+    for study in range(terms.shape[1]):
+        yield StudyTerms(places, terms[:, study], 0 if strata is None else strata[study])
+
+
+def _for_kernel(study: StudyTerms) -> tuple[Ints, Singles, NDArray[np.uint8]]:
+    places = np.ascontiguousarray(study.places, np.intp)
+    return places, _interleaved(study.terms), np.full(len(places), study.strata, np.uint8)
 
 
 def _interleaved(sides: NDArray[Any]) -> Singles:

@@ -3,9 +3,10 @@
 //! RMA's values depend on where the grid puts that mode, so the grid is that of R's
 //! `density(x, kernel = "epanechnikov", n = 2^14)` before R 4.4.
 
-use multiversion::multiversion;
+use pulp::Simd;
 
 use super::tally::Level;
+use crate::vectors::arch;
 
 const POINTS: usize = 1 << 14;
 const LAST: f64 = (POINTS - 1) as f64;
@@ -98,8 +99,9 @@ fn binned(levels: &[Level], low: f64, step: f64) -> Vec<f64> {
 }
 
 /// The kernel is short and most bins are empty, so this beats a Fourier transform.
-#[multiversion(targets("x86_64+avx2"))]
-fn smoothed(masses: &[f64], half_width: f64) -> Vec<f64> {
+#[pulp::with_simd(smoothed = arch())]
+#[inline(always)]
+fn smoothed_with<S: Simd>(_: S, masses: &[f64], half_width: f64) -> Vec<f64> {
     let reach = (half_width as usize).min(POINTS);
     let weight = |place: usize| 1.0 - (place.abs_diff(reach) as f64 / half_width).powi(2);
     let kernel: Vec<f64> = (0..=2 * reach).map(weight).collect();

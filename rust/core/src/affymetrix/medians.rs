@@ -2,7 +2,9 @@
 
 use std::sync::OnceLock;
 
-use multiversion::multiversion;
+use pulp::Simd;
+
+use crate::vectors::arch;
 
 const LANES: usize = 4;
 /// Longer lines go through quickselect, whose work grows more slowly.
@@ -67,8 +69,10 @@ pub fn median(values: &mut [f64]) -> f64 {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn by_network(
+#[pulp::with_simd(by_network = arch())]
+#[inline(always)]
+fn by_network_with<S: Simd>(
+    _: S,
     values: &[f64],
     lines: Lines,
     network: &Network,

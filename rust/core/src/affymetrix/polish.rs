@@ -1,16 +1,23 @@
 //! Tukey's median polish of one probe set: log intensity = probe effect + array effect + error.
 
-use multiversion::multiversion;
+use pulp::Simd;
 
 use super::medians::{Lines, Medians, median};
+use crate::vectors::arch;
 
 /// The stopping rule of R's `medpolish`, on which RMA's values depend.
 const MOST_SWEEPS: usize = 10;
 const TOLERANCE: f64 = 0.01;
 
 /// `residuals` is probes x arrays, and is used up. `expression` gets one value an array.
-#[multiversion(targets("x86_64+avx2"))]
-pub fn polish(residuals: &mut [f64], medians: &mut Medians<'_>, expression: &mut [f64]) {
+#[pulp::with_simd(polish = arch())]
+#[inline(always)]
+pub fn polish_with<S: Simd>(
+    _: S,
+    residuals: &mut [f64],
+    medians: &mut Medians<'_>,
+    expression: &mut [f64],
+) {
     let arrays = expression.len();
     let probes = residuals.len() / arrays;
     let rows = Lines {

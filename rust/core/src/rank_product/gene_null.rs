@@ -2,12 +2,13 @@
 
 use std::f64::consts::LN_2;
 
-use multiversion::multiversion;
+use pulp::Simd;
 
 use super::{Observed, Sides, finish};
 use crate::design::Design;
 use crate::random::{Purpose, Seed, Stream};
 use crate::ranking::{Ranker, Ranks};
+use crate::vectors::arch;
 use crate::workers::share;
 use crate::{Job, Result};
 
@@ -147,8 +148,9 @@ impl Products {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn multiply(products: &mut Products, ranks: &Ranks) {
+#[pulp::with_simd(multiply = arch())]
+#[inline(always)]
+fn multiply_with<S: Simd>(_: S, products: &mut Products, ranks: &Ranks<'_>) {
     let stretch = ranks.doubled.len() as f64 / ranks.present as f64 / 2.0;
     let mirror = (2 * ranks.present + 2) as f64;
     let [up, down] = &mut products.fractions;

@@ -10,7 +10,8 @@ use super::scoring::{Scorer, standardise};
 use super::tile::{RANKING_COST, Tile};
 use super::{Sides, finish};
 use crate::design::{Design, Labellings, Pair};
-use crate::lanes::{Lanes, Slab, WIDTH};
+use crate::lanes::{Lanes, WIDTH};
+use crate::memory::Slab;
 use crate::random::Seed;
 use crate::{Job, Result};
 

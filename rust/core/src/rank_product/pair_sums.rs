@@ -6,11 +6,12 @@
 
 use std::f64::consts::LN_2;
 
-use multiversion::multiversion;
+use pulp::Simd;
 
 use super::log_ranks::PairLogs;
 use crate::design::{Design, Pair};
 use crate::lanes::{Lanes, WIDTH, each};
+use crate::vectors::arch;
 
 pub struct PairSums {
     /// For each sample i, `forward`, the sum over j of L(i, j), and `backward`, that of L(j, i).
@@ -48,10 +49,12 @@ fn add(sums: &mut [i64; WIDTH], logs: Lanes) {
 }
 
 /// Replaces each pair's doubled ranks in `tile` by L(i, j) + L(j, i), and adds it to `sums`.
-#[multiversion(targets("x86_64+avx2"))]
-pub fn absorb(
-    design: &Design,
-    pairs: &[(Pair, PairLogs)],
+#[pulp::with_simd(absorb = arch())]
+#[inline(always)]
+pub fn absorb_with<S: Simd>(
+    _: S,
+    design: &Design<'_>,
+    pairs: &[(Pair, PairLogs<'_>)],
     tile: &mut [Lanes],
     sums: &mut PairSums,
 ) {

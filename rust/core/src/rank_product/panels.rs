@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use crate::design::{Design, Pair};
 use crate::lanes::{Lanes, sum_of};
+use crate::vectors::arch;
 
 const CACHED_PAIRS: usize = 400;
 /// Where a labelling would pick fewer than this from a panel, a longer panel is quicker.
@@ -101,7 +102,7 @@ impl Panel {
     }
 }
 
-#[pulp::with_simd(add_panel = pulp::Arch::new())]
+#[pulp::with_simd(add_panel = arch())]
 #[inline(always)]
 fn add_panel_with<S: Simd>(simd: S, panel: &Panel, table: &[Lanes], sums: &mut [Lanes]) {
     let mut picks = &panel.picks[..];

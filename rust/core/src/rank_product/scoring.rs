@@ -10,6 +10,7 @@ use super::pair_sums::{PairSums, bits_to_drop};
 use crate::design::Design;
 use crate::lanes::{Lanes, WIDTH, each, sum_of};
 use crate::presence::Presence;
+use crate::vectors::arch;
 use crate::workers::share;
 use crate::{Job, Result};
 
@@ -177,7 +178,7 @@ fn count_pairs<S: Simd>(simd: S, presence: &Presence, design: &Design, labelling
 }
 
 /// Appends the score of each labelling in `members`, given the sum over the pairs `within` its listed samples.
-#[pulp::with_simd(score = pulp::Arch::new())]
+#[pulp::with_simd(score = arch())]
 #[inline(always)]
 pub fn score_with<S: Simd>(
     simd: S,
