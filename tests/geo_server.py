@@ -1,6 +1,7 @@
 """A stand-in for NCBI on loopback, with its layout and its faults, and small GEO files."""
 
 import gzip
+import json
 import re
 import threading
 import time
@@ -8,6 +9,7 @@ import zlib
 from collections import defaultdict
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 
@@ -26,6 +28,8 @@ class GeoServer(ThreadingHTTPServer):
         self.files, self.faults, self.requests = {}, defaultdict(list), []
         # With `ranges`, files can be resumed; `versions` says whether they then have an ETag.
         self.ranges, self.versions, self.bytes_sent = False, True, 0
+        # E-utilities' summaries by id. Their faults are under "esearch" and "esummary".
+        self.summaries, self.most_summaries = {}, 500
 
     @property
     def environment(self):
@@ -49,6 +53,56 @@ class GeoServer(ThreadingHTTPServer):
         bucket = accession[:3] + accession[3:-3] + "nnn"
         path = f"/geo/{FOLDERS[accession[:3]]}/{bucket}/{accession}/{folder}/{name}"
         return self.add_at(path, content)
+
+    def add_series(self, *matrices, brief=True, **summary):
+        """A series that a search finds: a matrix (as text) a platform, and its brief view."""
+        headers = list(map(header_of, matrices))
+        series, samples = headers[0][0], [sample for _, own in headers for sample in own]
+        accession = series["geo_accession"]
+        platforms = [dict(own[0])["platform_id"] for _, own in headers]
+        for platform, text in zip(platforms, matrices, strict=True):
+            name = f"{accession}-{platform}" if len(matrices) > 1 else accession
+            self.add("matrix", f"{name}_series_matrix.txt.gz", text)
+        if brief:
+            self.add_at(brief_path(accession), "".join(map(brief_view, samples)))
+        id_ = str(200_000_000 + int(accession[3:]))
+        self.summaries[id_] = {
+            "uid": id_,
+            "accession": accession,
+            "title": series["title"],
+            "summary": series.get("summary", "Rheumatoid arthritis and tumours."),
+            "gpl": ";".join(platform[3:] for platform in platforms),
+            "taxon": dict(samples[0])["organism_ch1"],
+            "gdstype": series.get("type", "Expression profiling by array"),
+            "samples": [{"accession": dict(lines)["geo_accession"]} for lines in samples],
+        } | summary
+
+    def utility(self, name, asked, fault):
+        """The status and reply of esearch or esummary. Every series matches, if its words do."""
+        caller = asked.get("api_key", "10.1.2.3")
+        ids = asked.get("id", "").split(",")
+        if asked.get("api_key") == "" or fault == 400:
+            return 400, {"error": "API key invalid", "api-key": caller}
+        if isinstance(fault, int) or fault == "error":
+            return 200 if fault == "error" else fault, {"error": f"Rate exceeded for {caller}"}
+        if fault == "backend":
+            return 200, {"esearchresult": {"ERROR": "Search Backend failed"}}
+        if name == "esearch":
+            return 200, {"esearchresult": self.hits(asked)}
+        if len(ids) > 500:
+            return 200, {"error": "Too many UIDs in request. Maximum number of UIDs is 500"}
+        if len(ids) > self.most_summaries:
+            return 200, {"eutilsresult": {"ERROR": "Cannot be transformed. The max size is 10MB"}}
+        unknown = {"error": "cannot get document summary"}
+        return 200, {"result": {"uids": ids} | {id_: self.summaries[id_] or unknown for id_ in ids}}
+
+    def hits(self, asked):
+        word = re.search(r"\w+", asked["term"])[0].lower()
+        ids = [id_ for id_, got in self.summaries.items() if not got or word in str(got).lower()]
+        start = int(asked["retstart"])
+        page = ids[start : start + min(int(asked["retmax"]), 500)]
+        found = {"count": str(len(ids)), "idlist": page, "querytranslation": asked["term"]}
+        return found if ids else found | {"errorlist": {"phrasesnotfound": [word]}}
 
     def add_platform_table(self, platform, content):
         return self.add_at(
@@ -78,10 +132,16 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
         server.requests.append((time.monotonic(), self.path, self.headers["User-Agent"]))
-        fault = server.faults[self.path].pop(0) if server.faults[self.path] else None
+        utility = re.match(r"/eutils/(\w+)\.fcgi", self.path)
+        faults = server.faults[utility[1] if utility else self.path]
+        fault = faults.pop(0) if faults else None
         body = server.listing(self.path) if self.path.endswith("/") else server.files.get(self.path)
         with suppress(ConnectionError):
-            if isinstance(fault, int) or (body is None and fault is None):
+            if utility and fault != "hang up":
+                asked = dict(parse_qsl(urlsplit(self.path).query, keep_blank_values=True))
+                status, reply = server.utility(utility[1], asked, fault)
+                self.answer(json.dumps(reply).encode(), fault, status)
+            elif isinstance(fault, int) or (body is None and fault is None):
                 self.send_error(fault or 404)
             elif fault == "hang up":
                 self.close_connection = True
@@ -90,8 +150,8 @@ class Handler(BaseHTTPRequestHandler):
             else:
                 self.answer(body, fault)
 
-    def answer(self, body, fault):
-        status, headers = 200, {}
+    def answer(self, body, fault, status=200):
+        headers = {}
         if fault == "challenge":
             body = CHALLENGE
         elif fault == "encoded":
@@ -132,6 +192,30 @@ def serving():
             yield server
         finally:
             server.shutdown()
+
+
+def header_of(matrix):
+    """A series matrix's own fields, and each sample's (key, value) lines."""
+    header, _, table = matrix.partition("!series_matrix_table_begin")
+    series, lines = {}, []
+    for line in header.splitlines():
+        label, *cells = (cell.strip('"') for cell in line.split("\t"))
+        kind, _, key = label.partition("_")
+        if kind == "!Series":
+            series.setdefault(key, cells[0])
+        elif kind == "!Sample" and key != "data_row_count":
+            lines.append([(key, cell) for cell in cells])
+    rows = ("data_row_count", table.strip().count("\n") - 1)
+    return series, [[*sample, rows] for sample in zip(*lines, strict=True)]
+
+
+def brief_path(accession):
+    return f"/www/query/acc.cgi?acc={accession}&targ=gsm&form=text&view=brief"
+
+
+def brief_view(lines):
+    fields = "".join(f"!Sample_{key} = {value}\r\n" for key, value in lines if value != "")
+    return f"^SAMPLE = {dict(lines)['geo_accession']}\r\n{fields}"
 
 
 def series_matrix(

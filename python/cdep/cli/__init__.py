@@ -20,6 +20,7 @@ from cdep.cli.inspect import inspect
 from cdep.cli.report import report
 from cdep.cli.rma import rma
 from cdep.cli.run import demo, run
+from cdep.cli.search import search
 from cdep.errors import InputError, printable
 
 
@@ -60,7 +61,9 @@ def _show_warning(message: Warning | str, *_where: object, **_more: object) -> N
     click.echo(f"Warning: {printable(str(message))}", err=True)
 
 
-@click.group("cdep", cls=_Commands, commands=[cache, demo, evaluate, inspect, report, rma, run])
+@click.group(
+    "cdep", cls=_Commands, commands=[cache, demo, evaluate, inspect, report, rma, run, search]
+)
 @click.help_option("-h", "--help")
 @click.version_option(__version__, prog_name="cdep")
 def main() -> None:
