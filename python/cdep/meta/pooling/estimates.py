@@ -1,6 +1,8 @@
 """What each study says of each gene."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+
+import numpy as np
 
 from cdep._arrays import Singles
 
@@ -20,3 +22,14 @@ class Estimates:
     error: Singles
     z: Singles
     information: Singles
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            values = np.ascontiguousarray(getattr(self, field.name), dtype=np.float32)
+            object.__setattr__(self, field.name, values)
+
+    def typical_information(self) -> float:
+        """The median over the studies, each at its best-measured gene."""
+        best = np.fmax.reduce(self.information, axis=1, initial=0)
+        usable = best[(best > 0) & np.isfinite(best)]
+        return float(np.median(usable)) if len(usable) else 1.0

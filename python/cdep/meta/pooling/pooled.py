@@ -4,81 +4,72 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cdep import _core
 from cdep._arrays import Floats, Singles
-from cdep.meta import heterogeneity
+from cdep._runtime import runtime
 from cdep.meta.pooling.estimates import Estimates
-from cdep.meta.pooling.prior import GRID, Prior, effects, on_grid, scores
+from cdep.meta.pooling.prior import Prior
 
-NORMAL_95 = 1.959963984540054
+_NORMAL_95 = 1.959963984540054
 
 
 @dataclass(frozen=True)
-class Pooled:
-    """One entry a gene; `p` is up and down x genes. A gene in one study has no test."""
+class Interval:
+    """An effect with its standard error and 95% interval."""
 
     effect: Floats
     standard_error: Floats
-    low: Floats
-    high: Floats
+
+    @property
+    def low(self) -> Floats:
+        return self.effect - _NORMAL_95 * self.standard_error
+
+    @property
+    def high(self) -> Floats:
+        return self.effect + _NORMAL_95 * self.standard_error
+
+
+@dataclass(frozen=True)
+class Pooled(Interval):
+    """One entry a gene. In one study, a gene has that study's effect, an interval, and no more.
+
+    Attributes:
+        tau2: The variance of the effect between studies.
+        q: Cochran's Q.
+        i2: tau2 as a share of a typical study's whole variance, in per cent.
+        z: The test's normal score, which has the effect's sign and does not underflow.
+    """
+
     tau2: Floats
     q: Floats
     i2: Floats
-    p: Floats
     z: Floats
 
+    @property
+    def p(self) -> Floats:
+        """Up and down x genes."""
+        from scipy.special import ndtr
 
-def _mixture(y: Floats, variance: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
-    likelihood, mean, spread = on_grid(y, variance)
-    posterior = likelihood * weights[:, None]
-    return posterior / posterior.sum(axis=0), mean, spread
-
-
-def _score(y: Floats, variance: Floats, prior: Prior) -> Floats:
-    from scipy.special import ndtr, ndtri
-
-    posterior, mean, spread = _mixture(y, variance, prior.test)
-    up, down = ((posterior * ndtr(sign * mean / np.sqrt(spread))).sum(axis=0) for sign in (-1, 1))
-    return np.asarray(np.sign(up - down) * ndtri(np.minimum(up, down).clip(1e-300)))
+        smaller = ndtr(-np.abs(self.z))
+        return np.where([self.z > 0, self.z < 0], smaller, 1 - smaller)
 
 
 def pool(block: Estimates, prior: Prior, threads: int | None = None) -> Pooled:
     """Pool any block of genes; given the prior, no gene depends on another."""
-    from scipy.special import ndtr
-
-    y, variance, unit = effects(block, prior.unit)
-    count = np.isfinite(variance).sum(axis=0)
-    posterior, means, spread = _mixture(y, variance, prior.effect)
-    mean = (posterior * means).sum(axis=0)
-    effect = np.where(count > 0, mean * unit, np.nan)
-    error = np.sqrt((posterior * (spread + (means - mean) ** 2)).sum(axis=0)) * unit
-    error[count == 0] = np.nan
-    with np.errstate(all="ignore"):
-        q, typical = np.where(count > 1, heterogeneity.cochran(y, variance), np.nan)
-    tau2 = np.where(count > 1, GRID**2 @ posterior, np.nan)
-    y, variance = scores(block, prior.unit)
-    z = np.where(np.isfinite(variance).sum(axis=0) > 1, _score(y, variance, prior), np.nan)
-    z = np.where(z * effect < 0, np.sign(effect) * np.minimum(abs(z), abs(effect) / error), z)
-    low, high = effect - NORMAL_95 * error, effect + NORMAL_95 * error
-    i2 = 100 * tau2 / (tau2 + typical)
-    return Pooled(
-        effect,
-        error,
-        low,
-        high,
-        tau2 * unit**2,
-        q,
-        i2,
-        ndtr(np.array([-z, z], dtype=np.float64)),
-        z,
-    )
+    with runtime("Random effects", threads) as running:
+        effect, error, tau2, q, i2 = _core.pooling.effects(block, prior.effect, running)
+        z = _core.pooling.scores(block, prior.test, running)[0] / prior.inflation**0.5
+    # The two scales weigh the studies differently, so near zero they can differ in sign. The
+    # weaker of their two scores then stands, in the effect's direction.
+    opposed = np.flatnonzero(z * effect < 0)
+    weaker = np.fmin(np.abs(z[opposed]), np.abs(effect[opposed]) / error[opposed])
+    z[opposed] = np.copysign(weaker, effect[opposed])
+    return Pooled(*(column.astype(float) for column in (effect, error, tau2, q, 100 * i2, z)))
 
 
 def without_each(block: Estimates, prior: Prior, threads: int | None = None) -> Singles:
     """Studies x genes: the normal score without that study; NaN where fewer than two remain."""
-    y, variance = scores(block, prior.unit)
-    rows = []
-    for study in range(len(y)):
-        rest = np.delete(variance, study, axis=0)
-        z = _score(np.delete(y, study, axis=0), rest, prior)
-        rows.append(np.where(np.isfinite(rest).sum(axis=0) > 1, z, np.nan))
-    return np.array(rows, dtype=np.float32)
+    with runtime("Leaving out each study", threads) as running:
+        z = _core.pooling.scores_without_each(block, prior.test, running)
+    z /= prior.inflation**0.5
+    return z

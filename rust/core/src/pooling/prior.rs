@@ -1,0 +1,223 @@
+//! Learning the grid's weights, and each study's factor on tau, from many genes.
+
+use rayon::prelude::*;
+
+use super::floats::{Floats, ONES};
+use super::gene::{Gene, SIZES, TAUS, tau_squared};
+use super::moderator::Moderator;
+use super::tile::{Estimates, Scale, Tile};
+use crate::lanes::WIDTH;
+use crate::{Error, Job, Result};
+
+/// Each round reads about this many genes at most, and takes so many steps of EM from where the
+/// last one stopped. All but the last also improve the studies' factors.
+const ROUNDS: [(usize, usize); 4] = [(1500, 40), (1500, 20), (3000, 20), (usize::MAX, 8)];
+const STEPS_FOR_FEW: usize = 50_000;
+/// A study's tau stays within this factor of the typical study's.
+const WIDEST: f32 = 3.0;
+/// Made-up evidence that a study is typical, for one that shares few genes.
+const TYPICAL_GENES: f32 = 5.0;
+const TILES_A_TASK: usize = 16;
+
+pub struct Prior {
+    /// The information of a typical study.
+    pub typical: f32,
+    /// Each study's factor on tau squared.
+    pub factors: Vec<f32>,
+    /// The grid's weights: one row, or on the effect's scale one for each size of effect.
+    pub weights: Vec<[f32; WIDTH]>,
+}
+
+impl Prior {
+    /// The logarithms of the weights, for each size.
+    pub(super) fn logs(&self, estimates: &Estimates) -> Result<[Floats; SIZES]> {
+        estimates.check(self.factors.len())?;
+        let last = (self.weights.len().checked_sub(1))
+            .ok_or_else(|| Error::Input("the prior has no weights.".into()))?;
+        Ok(std::array::from_fn(|size| {
+            Floats(self.weights[size.min(last)]).ln()
+        }))
+    }
+
+    #[inline(always)]
+    pub(super) fn gene<'a>(&'a self, tile: &'a Tile, lane: usize) -> Gene<'a> {
+        let factors = &self.factors;
+        Gene {
+            tile,
+            lane,
+            factors,
+        }
+    }
+}
+
+/// About four made-up genes with a heavy-tailed tau. They are the whole prior when genes are
+/// few, and keep any tau from being ruled out when they are many.
+#[inline(always)]
+fn made_up_genes() -> Floats {
+    ONES / (Floats(TAUS) + 2.0)
+}
+
+/// With a `moderator`, the prior is for the tau that it leaves unexplained.
+pub fn fit(
+    estimates: &Estimates,
+    (scale, typical): (Scale, f32),
+    moderator: Option<&Moderator>,
+    job: &Job,
+) -> Result<Prior> {
+    let studies = moderator.map_or(estimates.studies(), Moderator::studies);
+    estimates.check(studies)?;
+    let classes = match scale {
+        Scale::Score => 1,
+        Scale::Effect => SIZES,
+    };
+    let mut prior = Prior {
+        typical,
+        factors: vec![1.0; studies],
+        weights: vec![made_up_genes().shares().0; classes],
+    };
+    for (round, (most, steps)) in ROUNDS.into_iter().enumerate() {
+        let stride = estimates.genes().div_ceil(most).max(1);
+        let tiles = (0..estimates.genes()).step_by(WIDTH);
+        let starts: Vec<_> = tiles.skip(round % stride).step_by(stride).collect();
+        let sample = Sample {
+            estimates,
+            scale,
+            starts: &starts,
+            job,
+        };
+        let last = round + 1 == ROUNDS.len();
+        let parts = sample.likelihoods(&prior, moderator.filter(|_| last))?;
+        if last && moderator.is_some() {
+            prior.weights.fill(made_up_genes().shares().0);
+        }
+        let steps = if last && moderator.is_some() {
+            100
+        } else {
+            steps
+        };
+        (prior.weights.par_iter_mut().enumerate()).for_each(|(class, weights)| {
+            let likelihoods: Vec<_> = parts.iter().map(|part| &part[class][..]).collect();
+            *weights = maximise(Floats(*weights), &likelihoods, steps).0;
+        });
+        if !last && studies > 2 {
+            prior.factors = sample.better_factors(&prior)?;
+        }
+    }
+    Ok(prior)
+}
+
+/// EM for the weights of a mixture. Few genes are cheap, and get more steps.
+fn maximise(mut weights: Floats, likelihoods: &[&[Floats]], steps: usize) -> Floats {
+    let genes: usize = likelihoods.iter().map(|part| part.len()).sum();
+    let steps = (STEPS_FOR_FEW / genes.max(1)).min(50).max(steps);
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            for _ in 0..steps {
+                let mut pull = Floats::default();
+                for &part in likelihoods {
+                    for &likelihood in part {
+                        pull = pull + likelihood * (1.0 / (likelihood * weights).sum());
+                    }
+                }
+                weights = (weights * pull + made_up_genes()).shares();
+            }
+            weights
+        },
+    )
+}
+
+struct Sample<'a, 'b> {
+    estimates: &'a Estimates<'b>,
+    scale: Scale,
+    starts: &'a [usize],
+    job: &'a Job,
+}
+
+impl Sample<'_, '_> {
+    /// Visits the genes that two studies have. The parts do not depend on the threads.
+    fn parts<Part: Clone + Send + Sync>(
+        &self,
+        prior: &Prior,
+        empty: Part,
+        visit: impl Fn(&mut Part, Gene) + Sync,
+    ) -> Result<Vec<Part>> {
+        self.job.expect(self.starts.len());
+        let task = |starts: &[usize]| {
+            let (mut tile, mut part) = (Tile::default(), empty.clone());
+            pulp::Arch::new().dispatch(
+                #[inline(always)]
+                || {
+                    for &start in starts {
+                        tile.load(self.estimates, self.scale, prior.typical, start);
+                        for lane in (0..WIDTH).filter(|&lane| tile.studies.0[lane] > 1.0) {
+                            visit(&mut part, prior.gene(&tile, lane));
+                        }
+                    }
+                },
+            );
+            self.job.advance(starts.len()).map(|()| part)
+        };
+        self.starts.par_chunks(TILES_A_TASK).map(task).collect()
+    }
+
+    /// In parts, and within a part by class.
+    fn likelihoods(
+        &self,
+        prior: &Prior,
+        moderator: Option<&Moderator>,
+    ) -> Result<Vec<Vec<Vec<Floats>>>> {
+        let classes = prior.weights.len();
+        self.parts(
+            prior,
+            vec![Vec::new(); classes],
+            #[inline(always)]
+            |part, gene| {
+                let fit = match moderator {
+                    Some(moderator) => moderator.regress(gene).residual,
+                    None => gene.sums().fit(),
+                };
+                if fit.df > 0.0 {
+                    let likelihood = fit.log_posterior(Floats::default()).exp();
+                    part[gene.size().min(classes - 1)].push(likelihood);
+                }
+            },
+        )
+    }
+
+    /// A fixed-point step on the likelihood: how far each study strays, over how far it should.
+    fn better_factors(&self, prior: &Prior) -> Result<Vec<f32>> {
+        let log_prior = prior.logs(self.estimates)?;
+        let parts = self.parts(
+            prior,
+            vec![[Floats::default(); 2]; prior.factors.len()],
+            #[inline(always)]
+            |part, gene| {
+                let fit = gene.sums().fit();
+                let posterior = fit.log_posterior(log_prior[gene.size()]).exp().shares();
+                let between = posterior * tau_squared();
+                gene.for_each(
+                    #[inline(always)]
+                    |term| {
+                        let [found, expected] = &mut part[term.study];
+                        let (share, apart) = (between * term.weight, fit.mean - term.value);
+                        // One wild value counts for no more than five standard errors.
+                        *found = *found + share * (term.weight * apart * apart).at_most(25.0);
+                        *expected = *expected + share * (ONES - term.weight * fit.variance);
+                    },
+                );
+            },
+        )?;
+        let improved = |(study, &factor): (usize, &f32)| {
+            let total = |side: usize| -> f32 {
+                let sums = parts.iter().map(|part| part[study][side].sum());
+                sums.sum::<f32>() * factor + TYPICAL_GENES
+            };
+            libm::logf(factor * total(0) / total(1))
+        };
+        let logs: Vec<_> = prior.factors.iter().enumerate().map(improved).collect();
+        let mean = logs.iter().sum::<f32>() / logs.len() as f32;
+        let bounded = |log: &f32| libm::expf(log - mean).clamp(WIDEST.powi(-2), WIDEST.powi(2));
+        Ok(logs.iter().map(bounded).collect())
+    }
+}
