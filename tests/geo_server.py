@@ -77,6 +77,13 @@ class GeoServer(ThreadingHTTPServer):
             "samples": [{"accession": dict(lines)["geo_accession"]} for lines in samples],
         } | summary
 
+    def add_arthritis(self, data):
+        """Three real series, and their platform."""
+        folder = data / "studies" / "arthritis_geo"
+        for path in sorted(folder.glob("GSE*")):
+            self.add_series(gzip.decompress(path.read_bytes()).decode())
+        self.add_platform_table("GPL96", gzip.decompress((folder / "GPL96.txt.gz").read_bytes()))
+
     def utility(self, name, asked, fault):
         """The status and reply of esearch or esummary. Every series matches, if its words do."""
         caller = asked.get("api_key", "10.1.2.3")
@@ -117,7 +124,8 @@ class GeoServer(ThreadingHTTPServer):
 
     def add_at(self, path, content):
         if isinstance(content, str):
-            content = gzip.compress(content.encode()) if path.endswith(".gz") else content.encode()
+            content = content.encode()
+            content = gzip.compress(content, 1) if path.endswith(".gz") else content
         self.files[path] = content
         return path
 

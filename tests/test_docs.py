@@ -1,4 +1,3 @@
-import gzip
 import os
 import re
 import shutil
@@ -12,10 +11,7 @@ ROOT = Path(__file__).parents[1]
 
 
 def test_the_tutorial_runs_as_written(data, server, tmp_path, monkeypatch):
-    folder = data / "studies" / "arthritis_geo"
-    for path in folder.glob("GSE*"):
-        server.add("matrix", path.name, path.read_bytes())
-    server.add_platform_table("GPL96", gzip.decompress((folder / "GPL96.txt.gz").read_bytes()))
+    server.add_arthritis(data)
     shutil.copy(data / "annotation" / "ReactomePathways.gmt", tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     text = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")

@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 from cdep import InputError
 from cdep.cli import main
+from cdep.ncbi import download
 from click.testing import CliRunner
 from geo_server import ENTREZ, PROBES, brief_path, platform_soft, series_matrix
 
 QUESTION = "rheumatoid arthritis"
 STATES = ["disease: rheumatoid arthritis"] * 2 + ["disease: healthy"] * 2
+PATIENTS = ["group: patient"] * 2 + ["group: control"] * 2
+TREATED = ["RA FLS TNF 1", "RA FLS TNF 2", "RA FLS control 1", "RA FLS control 2"]
 SEQUENCED = {"ids": [], "type": "SRA", "library_strategy": "RNA-Seq"}
 
 
@@ -76,6 +79,9 @@ def test_options_reach_the_query(geo, search):
     ("fields", "why"),
     [
         ({"characteristics_ch1": "disease: rheumatoid arthritis"}, "unclear"),
+        ({"characteristics_ch1": "sex: f", "title": TREATED}, "what was asked|unclear"),
+        ({"characteristics_ch1": PATIENTS}, "nothing says that its cases are what was asked"),
+        ({"platform": "GPL8"}, "its platform could not be checked.*HTTP 404"),
         ({"ids": []}, "holds no values; set `raw`"),
         ({"platform": "GPL9"}, "GPL9 names no genes"),
         ({"organism_ch1": "Mus musculus"}, "not of Homo sapiens.*--species"),
@@ -97,6 +103,21 @@ def test_what_would_stop_a_run_is_a_comment(brief, fields, why, geo, search, loa
     assert list(draft.index) == ["GSE1", "GSE2", "# GSE3"]
     assert draft["note"].str.match(f".*(?:{why})")["# GSE3"]
     assert list(loaded()) == ["GSE1", "GSE2"]
+
+
+def test_a_title_can_name_the_patients_disease_but_not_a_treatment(geo, search):
+    title = "Synovium in rheumatoid arthritis"
+    geo.add_series(matrix(3, characteristics_ch1=PATIENTS), title=title)
+    geo.add_series(matrix(4, characteristics_ch1="sex: f", title=TREATED), title=title)
+    assert list(search().index) == ["GSE1", "GSE2", "GSE3", "# GSE4"]
+
+
+def test_the_terms_are_both_query_and_question(geo, sources):
+    states = STATES[:2] + ["disease: osteoarthritis"] * 2
+    geo.add_series(matrix(3, characteristics_ch1=states))
+    draft = cdep.geo.search(f"{QUESTION}[TITL] vs osteoarthritis NOT gout", sources=sources)
+    assert draft.attrs["query"].startswith(f"({QUESTION}[TITL] osteoarthritis NOT gout) AND")
+    assert draft.iloc[0][["study", "control"]].tolist() == ["GSE3", "osteoarthritis"]
 
 
 def test_series_that_cannot_be_looked_at(geo, search):
@@ -153,14 +174,16 @@ def test_the_matrix_stands_in_for_the_brief_view(fault, geo, search, sources):
 
 def test_text_from_geo_stays_text(geo, search, loaded, tmp_path):
     title = '=HYPERLINK("x"),\r\nGSE9,GSE9\x1b[2J\u2028; \u03b2'
-    states = ["-x: +rheumatoid arthritis, 'late'"] * 2 + ["-x: @healthy"] * 2
+    states = ["-x: +rheumatoid arthritis \x96 'late'"] * 2 + ["-x: @healthy"] * 2
     geo.add_series(matrix(3, characteristics_ch1=states), title=title)
     geo.add_series(matrix(4, ids=[]), title=title)
+    geo.summaries["200000001"]["title"] = "a;=1"
     search()
     lines = (tmp_path / "draft.csv").read_text("utf-8").splitlines()
     rows = list(csv.DictReader(lines))
     assert (len(lines), lines[-1][0]) == (5, "#")
     assert rows[-1]["title"] == '\'=HYPERLINK("x"), GSE9,GSE9 [2J ; \u03b2'
+    assert ',"a;=1",' in lines[1]
     assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row.values())
     assert list(loaded()) == ["GSE1", "GSE2", "GSE3"]
 
@@ -199,7 +222,44 @@ def test_the_command_refuses(arguments, message, geo, write, tmp_path, monkeypat
 def test_five_hundred_hits(geo, tmp_path):
     for number in range(3, 502):
         geo.add_series(matrix(number), gdstype="Other")
+    geo.most_summaries = 60
     done = CliRunner().invoke(main, ["search", QUESTION, "-o", str(tmp_path / "a.tsv")])
     assert "501 series match; the first 500 were examined" in done.stdout
     assert "2 row(s) to run, and 498 commented out" in done.stdout
     assert len(cdep.read_studies(tmp_path / "a.tsv")) == 2
+
+
+@pytest.mark.parametrize(
+    ("utility", "fault", "message"),
+    [
+        ("esearch", "hang up", "connection failed or was lost"),
+        ("esummary", "error", "NCBI reports an error"),
+    ],
+)
+def test_the_command_names_a_fault_and_then_resumes(
+    utility, fault, message, geo, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(download.time, "sleep", lambda _: None)
+    geo.faults[utility] += [fault] * 4
+    command = ["search", QUESTION, "-o", str(tmp_path / "a.csv")]
+    failed = CliRunner().invoke(main, command, catch_exceptions=False)
+    assert (failed.exit_code, message in failed.stderr) == (1, True)
+    geo.requests.clear()
+    assert "2 row(s) to run" in CliRunner().invoke(main, command).stdout
+    assert geo.paths[0].startswith(f"/eutils/{utility}")
+
+
+def test_from_a_question_to_cxcl13(data, server, tmp_path, monkeypatch):
+    server.add_arthritis(data)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("NCBI_API_KEY", key := "0123456789abcdef")
+    said = ""
+    for command in (["search", QUESTION], ["run", "studies.csv", "--no-report"]):
+        done = CliRunner().invoke(main, command, catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        said += done.output
+    called = cdep.load_results("results").main.significant()
+    assert called.set_index("symbol").loc["CXCL13", "direction"] == "up"
+    assert [key in path for path in server.paths] == ["/eutils/" in p for p in server.paths]
+    kept = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert key.encode() not in kept + said.encode()

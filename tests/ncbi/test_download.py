@@ -1,5 +1,6 @@
 """Refusals, proxies and resuming, against a server on loopback."""
 
+import errno
 import gzip
 import random
 import socket
@@ -111,3 +112,12 @@ def test_a_server_that_stops_serving_ranges(serve, server, sources):
     wanted = interrupted(serve, sources)
     server.ranges = False
     assert download(wanted, sources).read_bytes() == CONTENT
+
+
+@pytest.mark.filterwarnings("ignore:.*flock")
+def test_a_cache_on_a_file_system_without_flock(serve, sources, monkeypatch):
+    def unsupported(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", unsupported)
+    assert download(serve(CONTENT), sources).read_bytes() == CONTENT

@@ -62,9 +62,11 @@ def _show_warning(message: Warning | str, *_where: object, **_more: object) -> N
 
 
 @click.group(
-    "cdep", cls=_Commands, commands=[cache, demo, evaluate, inspect, report, rma, run, search]
+    "cdep",
+    cls=_Commands,
+    commands=[cache, demo, evaluate, inspect, report, rma, run, search],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
-@click.help_option("-h", "--help")
 @click.version_option(__version__, prog_name="cdep")
 def main() -> None:
     """Find the genes that change the same way across many expression studies."""

@@ -25,6 +25,8 @@ _SHOWN_ROWS = 20
 @click.option("--offline", is_flag=True, help="Use only what is in the cache.")
 def search(terms: tuple[str, ...], out: Path, offline: bool, **options: Any) -> None:
     """Find GEO series for TERMS, and draft a study sheet with suggested groups."""
+    from cdep.geo.screening import UNCHECKED
+
     sources = cdep.Sources(offline=True) if offline else cdep.Sources()
     draft = cdep.geo.search(" ".join(terms), out, sources=sources, **options)
     hits, examined = draft.attrs["hits"], draft.attrs["examined"]
@@ -46,7 +48,7 @@ def search(terms: tuple[str, ...], out: Path, offline: bool, **options: Any) -> 
         printable(f"{out} has {len(ready):,} row(s) to run, and {len(draft) - len(ready):,} ")
         + "commented out with the reason in `note`."
     )
-    if unchecked := draft["note"].str.contains("could not be checked").sum():
+    if unchecked := draft["note"].str.contains(UNCHECKED).sum():
         click.echo(f"Downloads failed for {unchecked:,} row(s). Another search tries them again.")
     if len(ready) < 2:
         click.echo("A run needs at least two studies. Complete some rows, or widen the search.")

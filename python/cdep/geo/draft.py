@@ -24,7 +24,10 @@ ANY = "any"
 _SIDE_BY_SIDE = 3
 _SHEET_COLUMNS = ("study", "expression", "platform", "group", "case", "control", "where", "block")
 _DESCRIPTIONS = ("cases", "controls", "note", "reason", "title", "organism", "assay")
-_TAG = re.compile(r"\[[^]]*\]")
+# A query's field tags and exclusions are no part of the question, nor is "versus" of the query.
+_SEARCH_SYNTAX = re.compile(r"\[[^]]*\]|\bNOT\b.*")
+_VERSUS = re.compile(r"(?<!graft)\s+(?:vs\.?|versus)\s+", re.IGNORECASE)
+_QUOTED = re.compile('[",;]')
 
 
 def search(
@@ -66,7 +69,7 @@ def search(
     try:
         hits = eutils.find(query, limit, sources)
         found = eutils.summaries(hits.ids, sources)
-        rows = _screened(found, question or _TAG.sub(" ", terms), sources)
+        rows = _screened(found, question or _SEARCH_SYNTAX.sub(" ", terms), sources)
     except UnreachableError as error:
         raise InputError(f"{error} The same search will resume where this one stopped.") from None
     if assay:
@@ -87,7 +90,12 @@ def _query(terms: str, species: str | None, assay: str | None, least: int, most:
     require_whole("min_samples", least, 1, MOST_SAMPLES)
     require_whole("max_samples", most, least, MOST_SAMPLES)
     kinds = " OR ".join(f'"{ASSAYS[name]}"[GTYP]' for name in ([assay] if assay else ASSAYS))
-    parts = [f"({terms.strip()})", "gse[ETYP]", f"({kinds})", f"{least}:{most}[NSAM]"]
+    parts = [
+        f"({_VERSUS.sub(' ', terms.strip())})",
+        "gse[ETYP]",
+        f"({kinds})",
+        f"{least}:{most}[NSAM]",
+    ]
     return " AND ".join([*parts, f'"{species}"[ORGN]'] if species else parts)
 
 
@@ -107,7 +115,7 @@ def _sheet(rows: Sequence[Candidate]) -> pd.DataFrame:
     records = [_record(row) for row in sorted(rows, key=lambda row: bool(row.obstacle))]
     suggested = dict.fromkeys(column for row in rows for column in row.cells)
     columns = dict.fromkeys([*_SHEET_COLUMNS, *suggested, *_DESCRIPTIONS])
-    cells = [[_one_line(record.get(column)) for column in columns] for record in records]
+    cells = [[_one_line(record.get(column, "")) for column in columns] for record in records]
     sizes = dict.fromkeys(("cases", "controls"), "Int64")
     sheet = pd.DataFrame(cells, columns=list(columns), dtype=object)
     return sheet.assign(**{name: pd.to_numeric(sheet[name]) for name in sizes}).astype(sizes)
@@ -121,17 +129,17 @@ def _record(row: Candidate) -> dict[str, object]:
         "study": f"# {row.name}" if row.obstacle else row.name,
         "expression": row.name,
         "platform": row.platform or "; ".join(row.series.platforms),
-        "note": row.obstacle or row.doubt,
+        "note": row.obstacle,
         "reason": row.reason,
-        "title": row.series.title,
+        "title": re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", row.series.title),
         "organism": row.organism,
         "assay": row.assay,
     }
 
 
 def _one_line(cell: object) -> str:
-    """So that no text from GEO can start a row of its own, or steer a terminal."""
-    return "" if cell is None else re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", str(cell)).strip()
+    """So that no text from GEO can start a row of its own. The groups match as before."""
+    return " ".join(str(cell).split())
 
 
 def _require_free(out: Path) -> None:
@@ -143,11 +151,17 @@ def _require_free(out: Path) -> None:
         raise InputError(f"{out.parent} is not a folder that can be written in. Choose another.")
 
 
-def _save(draft: pd.DataFrame, out: Path) -> None:
+def _field(cell: str) -> str:
+    """Never a formula, even in a spreadsheet program that also splits at semicolons."""
     # The sheet's reader would keep a second apostrophe, and one is guard enough.
-    guarded = draft.astype("string").fillna("").map(lambda c: c if c[:1] == "'" else as_text(c))
+    cell = cell if cell.startswith("'") else as_text(cell)
+    return '"' + cell.replace('"', '""') + '"' if _QUOTED.search(cell) else cell
+
+
+def _save(draft: pd.DataFrame, out: Path) -> None:
     delimiter = "\t" if out.suffix.lower() == ".tsv" else ","
-    text = guarded.to_csv(sep=delimiter, index=False, lineterminator="\n")
+    rows = [draft.columns, *draft.astype("string").fillna("").to_numpy()]
+    text = "".join(delimiter.join(map(_field, row)) + "\n" for row in rows)
     try:
         with out.open("xb") as file:
             file.write(text.encode(errors="replace"))

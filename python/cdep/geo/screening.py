@@ -19,6 +19,8 @@ from cdep.ncbi.download import UnreachableError
 from cdep.ncbi.eutils import Summary
 from cdep.ncbi.outline import Outline, counted_samples, outlines
 from cdep.sheet.suggest import suggest
+from cdep.sheet.suggest.question import Question, Reading
+from cdep.sheet.suggest.terms import terms_of
 from cdep.study import LEAST_GROUP
 
 ASSAYS = {
@@ -29,6 +31,9 @@ ASSAYS = {
 _SINGLE_CELL = re.compile(
     r"single[- ](?:cell|nucle)|\bs[cn]-?rna|cell ?ranger|10x genomics|drop-?seq|cite-?seq", re.I
 )
+UNCHECKED = "could not be checked"
+# How a suggestion's reason describes cases that answer the question, and those that may.
+_NAMED, _ILL = re.compile(r"\d samples (?:name|may be) "), re.compile("called patients|a letter")
 _OWN_TABLE = "put a table from its supplementary files in `expression`, and the series in `samples`"
 
 
@@ -41,7 +46,6 @@ class Candidate:
         case: The cases that can be analysed; `control` likewise.
         reason: Why those groups were suggested.
         obstacle: Why the row cannot run as it is, if it cannot.
-        doubt: What could not be checked, in a row that may run.
     """
 
     series: Summary
@@ -54,7 +58,6 @@ class Candidate:
     control: tuple[str, ...] = ()
     reason: str = ""
     obstacle: str = ""
-    doubt: str = ""
 
     def stopped(self, obstacle: str) -> "Candidate":
         """The first obstacle is the one to tell."""
@@ -78,7 +81,7 @@ def screen(series: Summary, question: str, sources: Sources) -> list[Candidate]:
     except UnreachableError:
         raise
     except InputError as error:
-        return [whole.stopped(f"it could not be checked: {error}")]
+        return [whole.stopped(f"it {UNCHECKED}: {error}")]
 
 
 def _screen(row: Candidate, part: Outline, question: str, sources: Sources) -> Candidate:
@@ -101,6 +104,8 @@ def _screen(row: Candidate, part: Outline, question: str, sources: Sources) -> C
         return row.stopped(obstacle)
     if suggestion is None:
         return row.stopped(f"its cases and controls are unclear; see `cdep inspect {row.name}`")
+    if not _answers(question, row):
+        return row.stopped("nothing says that its cases are what was asked; if so, uncomment it")
     if len(organisms) > 1:
         return row.stopped("its samples are of several species; choose one in `where`")
     if row.assay == "rnaseq":
@@ -111,6 +116,13 @@ def _screen(row: Candidate, part: Outline, question: str, sources: Sources) -> C
         )
     row = _measured(row, part, part.valued)
     return row if row.obstacle else _with_genes(row, sources)
+
+
+def _answers(question: str, row: Candidate) -> bool:
+    """Most hits only mention the disease, and compare something else, such as a treatment."""
+    asked = Question.of(question)
+    in_title = any(asked.relation(term) is Reading.ASKED for term in terms_of(row.series.title))
+    return bool(_NAMED.search(row.reason) or (in_title and _ILL.search(row.reason)))
 
 
 def _values(samples: pd.DataFrame, column: str) -> set[str]:
@@ -172,11 +184,12 @@ def _with_genes(row: Candidate, sources: Sources) -> Candidate:
     except UnreachableError:
         raise
     except InputError as error:
-        # Every sample's platform exists, so the fault is the download's and may pass.
-        return replace(row, doubt=f"its platform could not be checked: {error}")
+        return row.stopped(f"its platform {UNCHECKED}: {error}")
     if _names_genes(path):
         return row
-    return row.stopped(f"{row.platform} names no genes; put a table of probes and genes there")
+    return row.stopped(
+        f"{row.platform} names no genes; put a table of probes and genes in `platform`"
+    )
 
 
 @remembered(256)

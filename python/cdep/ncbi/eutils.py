@@ -89,7 +89,10 @@ def _summary(id_: str, record: Mapping[str, Any]) -> Summary:
         return Summary(name, error=_scrubbed(record.get("error") or "it is not a series"))
     return Summary(
         accession,
-        *(str(record.get(field) or "") for field in ("title", "summary", "taxon", "gdstype")),
+        title=str(record.get("title") or ""),
+        abstract=str(record.get("summary") or ""),
+        organism=str(record.get("taxon") or ""),
+        kind=str(record.get("gdstype") or ""),
         platforms=tuple(f"GPL{number}" for number in re.findall(r"\d+", str(record.get("gpl")))),
         samples=frozenset(str(sample.get("accession")) for sample in record.get("samples") or ()),
     )
