@@ -1,5 +1,6 @@
 """From values as deposited to one log2 value for each gene and sample."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,16 +8,27 @@ import pandas as pd
 
 from cdep._arrays import Flags, Floats, Ints
 from cdep.errors import require_choice
+from cdep.genes.ids import PROBE
 from cdep.genes.rows import Rows
 from cdep.model.decision import GIVEN, Decision
 from cdep.prepare.collapse import COLLAPSES, collapse_rows
 from cdep.prepare.counts import expressed_log_cpm
-from cdep.prepare.quantile import detect_normalization, quantile_normalize
-from cdep.prepare.scale import SCALES, detect_scale, log_of_linear
+from cdep.prepare.linear import normalized_linear
+from cdep.prepare.normalize import NORMALIZATIONS, normalized_logs
+from cdep.prepare.quantile import quantile_normalize
+from cdep.prepare.scale import SCALES, TO_LOG2, Scaled, read_scale, scale_of_kept
+from cdep.prepare.shape import take_rows
 
-__all__ = ["COLLAPSES", "NORMALIZATIONS", "SCALES", "Prepared", "Probes", "prepare"]
-
-NORMALIZATIONS = ("none", "quantile")
+__all__ = [
+    "COLLAPSES",
+    "NORMALIZATIONS",
+    "SCALES",
+    "Prepared",
+    "Probes",
+    "Scaled",
+    "prepare",
+    "read_scale",
+]
 
 
 @dataclass(frozen=True)
@@ -47,28 +59,35 @@ def prepare(
     collapse: str,
     from_array: bool = False,
     stated: str = "",
+    samples: Sequence[str] = (),
 ) -> Prepared:
-    """Take logs, normalise and collapse. No step sees the labels, or depends on any order."""
-    if scale is not None:
-        require_choice("scale", scale, SCALES)
+    """Take logs, normalise and collapse. No step sees the labels, or depends on any order.
+
+    `samples` names the columns, for the record of cells that became gaps.
+    """
     if normalize is not None:
         require_choice("normalize", normalize, NORMALIZATIONS)
     require_choice("collapse", collapse, COLLAPSES)
-    if scale is None:
-        scaling = detect_scale(values, rows.kind, from_array=from_array)
+    values = take_rows(values, rows.positions)
+    scaled = scale_of_kept(values, rows, scale, from_array=from_array, stated=stated, samples=samples)
+    decisions = [*rows.decisions, *scaled.decisions]
+    if scaled.scale == "counts":
+        kept, logs = _counts(scaled.values, rows, normalize, decisions)
+        return Prepared(rows.genes[kept], logs, scaled.scale, tuple(decisions), None)
+    hashes = rows.hashes[rows.positions]
+    if scaled.is_log:
+        logs = scaled.values if scaled.scale == "log" else scaled.values * TO_LOG2[scaled.scale]
+        logs, notes = normalized_logs(logs, hashes, normalize)
     else:
-        scaling = Decision("scale", scale, GIVEN)
-    decisions = [*rows.decisions, scaling]
-    if scaling.choice == "counts":
-        kept, logs = _counts(values, rows, normalize, decisions)
-        return Prepared(rows.genes[kept], logs, scaling.choice, tuple(decisions), None)
-    logs = _intensities(values, rows, scaling.choice, normalize, decisions)
+        is_array = from_array or rows.kind == PROBE
+        logs, notes = normalized_linear(scaled.values, hashes, normalize, is_array=is_array)
+    decisions += notes
     collapsed = _collapsed(logs, rows, collapse, decisions)
     kept = np.asarray(~np.isnan(collapsed).all(axis=1))
     return Prepared(
         rows.genes[kept],
-        collapsed if kept.all() else collapsed[kept],
-        scaling.choice,
+        collapsed if kept.all() else take_rows(collapsed, np.flatnonzero(kept)),
+        scaled.scale,
         tuple(decisions),
         _probes(logs, rows, kept) if len(rows.positions) > len(rows.genes) else None,
     )
@@ -77,7 +96,7 @@ def prepare(
 def _probes(logs: Floats, rows: Rows, kept_genes: Flags) -> Probes:
     kept = kept_genes[rows.codes]
     starts = np.flatnonzero(np.diff(rows.codes[kept], prepend=-1))
-    return Probes(logs[rows.positions[kept]].T, starts)
+    return Probes(take_rows(logs, np.flatnonzero(kept)).T, starts)
 
 
 def _counts(
@@ -91,20 +110,6 @@ def _counts(
         normalizing = Decision("normalize", normalize, f"{GIVEN}; applied to log2 CPM")
     decisions += [filtering, normalizing]
     return kept, quantile_normalize(values) if normalize == "quantile" else values
-
-
-def _intensities(
-    values: Floats, rows: Rows, scale: str, normalize: str | None, decisions: list[Decision]
-) -> Floats:
-    if scale == "linear":
-        values, notes = log_of_linear(values)
-        decisions += notes
-    if normalize is None:
-        normalizing = detect_normalization(values, rows.hashes)
-    else:
-        normalizing = Decision("normalize", normalize, GIVEN)
-    decisions.append(normalizing)
-    return quantile_normalize(values) if normalizing.choice == "quantile" else values
 
 
 def _collapsed(values: Floats, rows: Rows, method: str, decisions: list[Decision]) -> Floats:

@@ -4,34 +4,30 @@ import numpy as np
 
 from cdep._arrays import Floats, Ints
 from cdep.genes.rows import Rows
+from cdep.prepare.shape import sorted_median, take_rows
 
 COLLAPSES = ("median", "mean", "spread")
 
 
 def collapse_rows(values: Floats, rows: Rows, method: str) -> Floats:
-    """Genes x samples. Gaps are skipped. `method` is one of COLLAPSES, or "sum"."""
+    """Genes x samples. Gaps are skipped. `method` is one of COLLAPSES, or "sum".
+
+    Row i of `values` is the table's row `rows.positions[i]`.
+    """
     if len(rows.positions) == len(rows.genes):
-        return values[rows.positions]
+        return values
     sizes = np.bincount(rows.codes)
     starts = np.cumsum(sizes) - sizes
-    collapsed: Floats = values[rows.positions[starts]]
+    collapsed: Floats = take_rows(values, starts)
     # Genes with equally many rows form one genes x rows x samples array.
     for size in np.unique(sizes[sizes > 1]):
         genes = np.flatnonzero(sizes == size)
-        members = rows.positions[starts[genes, None] + np.arange(size)]
+        members = starts[genes, None] + np.arange(size)
         if method == "spread":
             collapsed[genes] = values[_widest(values, members, rows)]
         else:
             collapsed[genes] = _summary(np.sort(values[members], axis=1), method)
     return collapsed
-
-
-def sorted_median(ordered: Floats) -> Floats:
-    """Along the second axis, which is sorted with its gaps last."""
-    present = (~np.isnan(ordered)).sum(axis=1, keepdims=True)
-    low = np.take_along_axis(ordered, np.maximum(present - 1, 0) // 2, axis=1)
-    high = np.take_along_axis(ordered, present // 2, axis=1)
-    return ((low + high) / 2)[:, 0]
 
 
 def _summary(ordered: Floats, method: str) -> Floats:
@@ -49,5 +45,5 @@ def _widest(values: Floats, members: Ints, rows: Rows) -> Ints:
     present = (~np.isnan(ordered)).sum(axis=2)
     mean = np.nansum(ordered, axis=2) / np.maximum(present, 1)
     variance = np.nansum((ordered - mean[..., None]) ** 2, axis=2) / np.maximum(present - 1, 1)
-    best = np.lexsort((rows.hashes[members], mean, present, variance), axis=1)[:, -1]
+    best = np.lexsort((rows.hashes[rows.positions[members]], mean, present, variance), axis=1)[:, -1]
     return np.asarray(members[np.arange(len(members)), best])

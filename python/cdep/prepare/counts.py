@@ -10,6 +10,7 @@ import numpy as np
 from cdep._arrays import Flags, Floats
 from cdep.errors import InputError
 from cdep.model.decision import Decision
+from cdep.prepare.shape import take_rows
 
 LEAST_READS = 10
 PRIOR_READS = 2
@@ -21,18 +22,29 @@ def expressed_log_cpm(counts: Floats, *, tmm: bool) -> tuple[Flags, Floats, Deci
     """Which genes have enough reads, and their log2 CPM."""
     if (counts < 0).any():
         raise InputError("counts cannot be negative. Set scale to log or linear.")
-    reads = np.nan_to_num(counts)
-    # Two samples are the smallest group, so a gene that is on in one group only stays.
-    samples = max(2, math.ceil(_LEAST_SAMPLE_SHARE * counts.shape[1]))
-    sizes = _library_sizes(reads)
-    kept = (reads >= LEAST_READS * sizes / np.median(sizes)).sum(axis=1) >= samples
-    rule = f"{LEAST_READS} reads, at the median library size, in {samples} samples or more"
-    if kept.sum() < 2:
-        raise InputError(f"hardly a gene has {rule}. If these are not counts, set scale.")
-    reads = reads[kept]
-    sizes = _library_sizes(reads) * (tmm_factors(reads) if tmm else 1)
+    kept, sizes, samples = expressed(counts, LEAST_READS, tmm=tmm)
     choice = f"{kept.sum():,} of {len(kept):,} genes kept"
-    return kept, log_cpm(counts[kept], sizes), Decision("low counts", choice, f"they have {rule}")
+    reason = f"they have {LEAST_READS} reads, at the median library size, in {samples} samples or more"
+    logs = log_cpm(take_rows(counts, np.flatnonzero(kept)), sizes)
+    return kept, logs, Decision("low counts", choice, reason)
+
+
+def expressed(values: Floats, least: float, *, tmm: bool) -> tuple[Flags, Floats, int]:
+    """The rows that reach `least` in enough samples; the library sizes; how many are enough."""
+    gaps = np.isnan(values)
+    reads = np.where(gaps, 0, values) if gaps.any() else values
+    # Two samples are the smallest group, so a gene that is on in one group only stays.
+    samples = max(2, math.ceil(_LEAST_SAMPLE_SHARE * values.shape[1]))
+    sizes = _library_sizes(reads)
+    kept = (reads >= least * sizes / np.median(sizes)).sum(axis=1) >= samples
+    if kept.sum() < 2:
+        raise InputError(
+            f"hardly a gene has {least:.3g} reads in {samples} samples or more. "
+            "If these are not counts, set scale."
+        )
+    reads = take_rows(reads, np.flatnonzero(kept))
+    # A gap in a large gene would shrink its sample's total, but TMM's factor makes up for that.
+    return kept, _library_sizes(reads) * (tmm_factors(reads) if tmm else 1), samples
 
 
 def _library_sizes(reads: Floats) -> Floats:
@@ -53,7 +65,7 @@ def log_cpm(counts: Floats, sizes: Floats) -> Floats:
 
 def tmm_factors(counts: Floats) -> Floats:
     """Trimmed means of M values against one typical sample, scaled to multiply to one."""
-    samples = np.ascontiguousarray(counts[counts.any(axis=1)].T)
+    samples = take_rows(counts, np.flatnonzero(counts.any(axis=1))).T
     sizes = samples.sum(axis=1)
     quartiles = np.quantile(samples, 0.75, axis=1) / sizes
     if np.median(quartiles) > 0:
@@ -69,12 +81,12 @@ def _trimmed_log_ratio(sample: Floats, reference: Floats) -> float:
     both = (sample > 0) & (reference > 0)
     if not both.any():
         return 0.0
-    pair = np.stack([sample[both], reference[both]])
-    sizes = np.array([[sample.sum()], [reference.sum()]])
-    shares = pair / sizes
-    ratios = np.log2(shares[0] / shares[1])
-    variances = ((1 - shares) / pair).sum(axis=0)
-    kept = _central(ratios, _RATIO_TRIM) & _central(np.log2(shares).sum(axis=0), _ABUNDANCE_TRIM)
+    own, other = sample[both], reference[both]
+    own_share, other_share = own / sample.sum(), other / reference.sum()
+    ratios = np.log2(own_share / other_share)
+    variances = (1 - own_share) / own + (1 - other_share) / other
+    abundances = np.log2(own_share) + np.log2(other_share)
+    kept = _central(ratios, _RATIO_TRIM) & _central(abundances, _ABUNDANCE_TRIM)
     kept &= variances > 0
     return float(np.average(ratios[kept], weights=1 / variances[kept])) if kept.any() else 0.0
 

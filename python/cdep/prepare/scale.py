@@ -1,77 +1,215 @@
-"""Whether values are logs, intensities or counts, and logs of intensities."""
+"""Whether values are counts, linear or logs, and of which base."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from cdep._arrays import Floats
-from cdep.errors import InputError
-from cdep.genes.ids import ENSEMBL, PROBE
-from cdep.model.decision import Decision
+from cdep._arrays import Floats, Ints
+from cdep.errors import InputError, require_choice
+from cdep.formats.h5ad import COUNTS_LAYER
+from cdep.genes.ids import ENSEMBL, ENTREZ, PROBE, SYMBOL
+from cdep.genes.rows import Rows
+from cdep.model.decision import GIVEN, Decision
+from cdep.prepare.gaps import CODES, false_cells, name_cells
+from cdep.prepare.shape import Shape, sampled, sorted_quantile, take_rows
+from cdep.prepare.stated import Claims, claims_of
+from cdep.prepare.units import base_of, z_scores
 
-SCALES = ("log", "linear", "counts")
-_MANY_ZEROS = 0.01
-_HIGHEST_FLOOR = 0.05
-
-
-def detect_scale(values: Floats, id_kind: str, *, from_array: bool) -> Decision:
-    """GEO2R's rule for logs, extended to counts, to values with many zeros, and to ratios."""
-    gaps = np.isnan(values)
-    present = values[~gaps] if gaps.any() else values.ravel("K")
-    least = present.min()
-    if least >= 0 and not from_array and id_kind != PROBE:
-        reason = _why_counts(values, present, id_kind)
-        if reason:
-            return Decision("scale", "counts", reason)
-    if (present > 100).mean() > 0.01:
-        return Decision("scale", "linear", "over 1% of the values exceed 100")
-    if (present > least + 50).mean() > 0.001 and (present < 0).mean() < 0.25:
-        return Decision("scale", "linear", "the values span more than 50, which logs do not")
-    if least > 0 and _are_ratios(present):
-        return Decision("scale", "linear", "the values are positive ratios, centred on 1")
-    return Decision("scale", "log", f"the values lie from {least:.3g} to {present.max():.3g}")
+SCALES = ("log", "log2", "log10", "ln", "linear", "counts")
+# What multiplies each kind of logarithm to make it log2.
+TO_LOG2 = {"log": 1.0, "log10": math.log2(10), "ln": math.log2(math.e)}
+MANY_ZEROS = 0.01
+_HIGHEST_LOG = 40
+_ASK = "Set scale to log2, log10, ln, linear or counts."
 
 
-def _why_counts(values: Floats, present: Floats, id_kind: str) -> str | None:
-    if present.max() < 50 and present.min() > 0:
+@dataclass(frozen=True)
+class Scaled:
+    """A table's scale ("counts", "linear", "log", "log10" or "ln"; "log" is base 2).
+
+    `values` are as given, but for gaps in place of missing-value codes and impossible cells.
+    """
+
+    scale: str
+    values: Floats
+    decisions: tuple[Decision, ...]
+
+    @property
+    def is_log(self) -> bool:
+        return self.scale in TO_LOG2
+
+
+def read_scale(
+    values: Floats,
+    rows: Rows,
+    *,
+    scale: str | None = None,
+    from_array: bool = False,
+    stated: str = "",
+    samples: Sequence[str] = (),
+) -> Scaled:
+    """The scale of a raw matrix, judged on the rows that measure a gene.
+
+    Example:
+        >>> from cdep.genes.rows import assign_rows
+        >>> logs = np.array([[8.1, 8.3, -99], [5.2, 5.0, 5.1], [13.3, 13.3, 5.1]])
+        >>> scaled = read_scale(logs, assign_rows(["TP53", "MYC", "Total"], None, "study"))
+        >>> scaled.scale, scaled.values[0].tolist()
+        ('log', [8.1, 8.3, nan])
+    """
+    kept = take_rows(values, rows.positions)
+    scaled = scale_of_kept(kept, rows, scale, from_array=from_array, stated=stated, samples=samples)
+    if scaled.values is not kept:
+        values = values.copy()
+        values[rows.positions] = scaled.values
+    return Scaled(scaled.scale, values, scaled.decisions)
+
+
+def scale_of_kept(
+    values: Floats,
+    rows: Rows,
+    scale: str | None,
+    *,
+    from_array: bool,
+    stated: str,
+    samples: Sequence[str],
+) -> Scaled:
+    """As `read_scale`, where row i of `values` is the table's row `rows.positions[i]`."""
+    if scale is not None:
+        require_choice("scale", scale, SCALES)
+    shape = _shape(values, sampled(rows.hashes[rows.positions]))
+    claims = claims_of(stated)
+    if scale is None:
+        scaling = _detect(values, shape, rows.kind, from_array, claims)
+    else:
+        scaling = Decision("scale", "log" if scale == "log2" else scale, GIVEN)
+    logs = scaling.choice in TO_LOG2
+    if logs and scale is not None and stated == COUNTS_LAYER:
+        raise InputError(f"scale is {scale}, but the values are {stated}. Leave scale out.")
+    decisions = [scaling, *(z_scores(shape, claims) if logs else [])]
+    cells = false_cells(values, shape, logs=logs)
+    if cells is not None and cells.any():
+        decisions.append(name_cells(values, cells, rows.genes[rows.codes].tolist(), samples))
+        values = np.where(cells, np.nan, values)
+        if empty := np.count_nonzero(np.isnan(values).all(axis=0)):
+            raise InputError(
+                f"{empty} sample(s) hold only missing-value codes or impossible values. "
+                "Leave them out."
+            )
+    return Scaled(scaling.choice, values, tuple(decisions))
+
+
+def detect_scale(values: Floats, id_kind: str, *, from_array: bool, stated: str = "") -> Decision:
+    """The scale of a table whose rows have not been matched to genes."""
+    shape = _shape(values, sampled(np.arange(len(values), dtype=np.uint64)))
+    return _detect(values, shape, id_kind, from_array, claims_of(stated))
+
+
+def _shape(values: Floats, chosen: Ints) -> Shape:
+    for part in (take_rows(values, chosen), values):
+        shape = Shape(part)
+        if len(shape.ordered) and np.isin(shape.ordered[[0, -1]], CODES).any():
+            shape = Shape(np.where(np.isin(part, CODES), np.nan, part))
+        if len(shape.ordered):
+            return shape
+    raise InputError("no gene has a value. Check the gene ids, and the platform if there is one.")
+
+
+def _detect(values: Floats, shape: Shape, kind: str, from_array: bool, claims: Claims) -> Decision:
+    _require_one_scale(shape)
+    may_be_reads = shape.at(0) >= 0 and not from_array and kind != PROBE
+    if may_be_reads and shape.whole == 1 and shape.zeros >= 0.001:
+        reason = f"the values are whole numbers, and {shape.zeros:.1%} are zero"
+        return Decision("scale", "counts", reason)
+    if exact := _logs_of_shares(values, shape):
+        return exact
+    linear = _why_linear(shape, claims)
+    if linear is None:
+        return base_of(shape, claims)
+    if may_be_reads and (counts := _why_counts(values, shape, kind)):
+        return Decision("scale", "counts", counts)
+    return Decision("scale", "linear", linear)
+
+
+def _require_one_scale(shape: Shape) -> None:
+    if len(shape.values) < 100 or shape.ordered[-1] < 100:
+        return
+    highest = np.fmax.reduce(shape.values, axis=0)
+    logs = (highest < 25) & ((shape.values > 2).mean(axis=0) > 0.5)
+    if logs.any() and (linear := (shape.values > 100).mean(axis=0) > 0.05).any():
+        raise InputError(
+            f"{logs.sum()} sample(s) look like logs, and {linear.sum()} like linear values. "
+            "Put them on one scale; or if they are, set scale."
+        )
+
+
+def _logs_of_shares(values: Floats, shape: Shape) -> Decision | None:
+    """log(1 + x), where each sample's x add up to a power of ten, gives its base away."""
+    if shape.ordered[0] != 0 or shape.ordered[-1] > 20:
         return None
-    zeros = float((present == 0).mean())
-    whole = float((present == np.rint(present)).mean())
-    totals = np.nansum(values, axis=0)
-    if whole == 1:
-        # Rounded array intensities are whole too, but seldom zero, and their totals are alike.
-        if zeros >= 0.001:
-            return f"the values are whole numbers, and {zeros:.1%} are zero"
-        if id_kind == ENSEMBL or totals.max() > 1.5 * totals.min():
-            return "the values are whole numbers, and look like reads"
-    elif zeros >= _MANY_ZEROS and whole - zeros > 0.2 * (1 - zeros) and present.max() > 1000:
-        return f"estimated counts: {whole:.0%} of the values are whole, and {zeros:.0%} are zero"
+    for scale, factor in TO_LOG2.items():
+        totals = (np.nansum(np.exp2(sample.clip(0, 20) * factor) - 1) for sample in values.T)
+        if all(min(abs(total / size - 1) for size in (1e4, 1e6)) < 0.005 for total in totals):
+            reason = "they are log(1 + x), where each sample's x add up to the same round number"
+            return Decision("scale", scale, reason)
     return None
 
 
-def _are_ratios(present: Floats) -> bool:
-    if not 0.4 < (present < 1).mean() < 0.6:
+def _why_linear(shape: Shape, claims: Claims) -> str | None:
+    """None for logs. Linear values have a long upper tail, and noise that grows with them."""
+    middle, top = shape.at(0.5), shape.at(0.99)
+    if shape.at(0.01) < 0 and shape.skew < 3:
+        if max(shape.at(0.9), -shape.at(0.1)) < _HIGHEST_LOG:
+            return None
+        if shape.at(0.25) < 0:
+            raise InputError(
+                "the values are too large for logs, and too often negative for intensities. "
+                "Supply values that have not been centred, or set scale."
+            )
+    if shape.at(0.9) > _HIGHEST_LOG or (top > _HIGHEST_LOG and not shape.growth < 0.3):
+        return f"the values reach {top:.3g} (99th percentile), which logs do not"
+    if shape.at(0) > 0 and shape.zeros < MANY_ZEROS and _too_low_for_logs(shape, claims):
+        return f"the values are all positive, around {middle:.2g}, and skewed as ratios are"
+    if len(shape.values) < 45 or shape.tail < 1.6 or top < 3 * middle or shape.growth < 0.5:
+        return None
+    # log(1 + x) of small x is nearly linear, so values with zeros must be plainer.
+    if shape.tail < (3 if shape.zeros >= MANY_ZEROS or np.isnan(shape.growth) else 2):
+        if claims.logged is None and shape.zeros >= MANY_ZEROS:
+            raise InputError(
+                f"the values reach {top:.3g}, and are too skewed for logs but too little for "
+                f"linear values. {_ASK}"
+            )
+        if claims.logged:
+            return None
+    return "the values have a long upper tail, and their noise grows with them"
+
+
+def _too_low_for_logs(shape: Shape, claims: Claims) -> bool:
+    """Logs that came this near to zero would reach it."""
+    low, middle, top = shape.at(0.01), shape.at(0.5), shape.at(0.99)
+    if middle > 1.33 or len(shape.ordered) < 100:
         return False
-    low, high = np.quantile(present, [0.01, 0.99])
-    return bool(abs(np.log(low * high)) < 0.5 * np.log(high / low) and high - 1 > 1.2 * (1 - low))
+    if middle < 0.75:
+        return shape.tail > 1.1 and (shape.growth > 0.6 or top < 3 * middle)
+    mirrored = abs(math.log(low * top / middle**2)) < 0.5 * math.log(top / low)
+    skewed = top - middle > 1.2 * (middle - low)
+    return mirrored and skewed and not (claims.logged and shape.tail < 1.5 and top > 3)
 
 
-def log_of_linear(values: Floats) -> tuple[Floats, list[Decision]]:
-    """log2. Values at or below zero mean "too low to see": as gaps they would hide genes that
-    are on in one group only."""
-    low = np.count_nonzero(values <= 0)
-    if not low:
-        return np.log2(values), []
-    positive = values[values > 0]
-    if not len(positive):
-        raise InputError("no value is above zero, so the scale is not linear. Set scale to log.")
-    share = low / (low + len(positive))
-    if share >= _MANY_ZEROS and not (values < 0).any():
-        silent = ~(values > 0).any(axis=1, keepdims=True)
-        reason = (
-            f"{share:.0%} of the values are zero, as in FPKM or TPM; "
-            f"{silent.sum():,} rows of only zeros are left out"
-        )
-        logs = np.where(silent, np.nan, np.log2(values + 1))
-        return logs, [Decision("zeros", "log2(x + 1)", reason)]
-    floor = np.quantile(positive, min(share, _HIGHEST_FLOOR), method="lower")
-    reason = f"{low:,} values ({share:.2%}) are zero or negative, and have no logarithm"
-    return np.log2(np.maximum(values, floor)), [Decision("zeros", f"floor of {floor:g}", reason)]
+def _why_counts(values: Floats, shape: Shape, kind: str) -> str | None:
+    """In doubt, None: linear values get nearly the same treatment, and lose no genes by it."""
+    if shape.whole == 1:
+        # Rounded intensities are whole too, but have a floor or probe ids, and like totals.
+        floored = shape.ordered[0] > 1 and shape.ordered[0] == sorted_quantile(shape.ordered, 0.02)
+        totals = np.nansum(values, axis=0)
+        like_reads = kind in (ENSEMBL, ENTREZ, SYMBOL) or totals.max() > 1.5 * totals.min()
+        return "the values are whole numbers, and look like reads" if like_reads and not floored else None
+    if shape.zeros < MANY_ZEROS or np.allclose(np.nansum(values, axis=0), 1e6, rtol=0.02):
+        return None
+    if shape.whole > 0.2 and shape.ordered[-1] > 1000 and shape.at(0.5) >= 5:
+        return f"estimated counts: {shape.whole:.0%} of those above zero are whole"
+    if 0.25 < sorted_quantile(shape.positive, 0.01) < 2 and shape.positive.mean() > 200:
+        return f"scaled counts: {shape.zeros:.0%} are zero, and the others start near one read"
+    return None

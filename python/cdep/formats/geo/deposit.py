@@ -11,6 +11,8 @@ from cdep.errors import InputError, listing
 from cdep.formats.grid import Grid
 from cdep.formats.tables import numbered
 
+_VALUE_LINE = re.compile(r"\bVALUE\s*=[^;]*")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Deposit:
@@ -58,8 +60,12 @@ class Deposit:
 
     def stated(self, samples: list[str]) -> str:
         """What the depositors wrote about the values of some samples."""
-        written = self.samples.get("data_processing", pd.Series(dtype=str))
-        return "\n".join(written[written.index.isin(samples)].unique())
+        chosen = self.samples[self.samples.index.isin(samples)]
+        lines = set(chosen.get("data_processing", ()))
+        for description in set(chosen.get("description", ())):
+            lines.update(_VALUE_LINE.findall(description))
+        lines.update(f"VALUE = {kind}" for kind in self.metadata.get("value_type", []))
+        return "\n".join(sorted(lines - {""}))
 
     def on(self, platform: str) -> Self:
         """The part that was measured on one platform."""

@@ -16,6 +16,7 @@ from cdep.formats.grid import Grid
 
 _PARTS = ("sample", "platform", "annotation")
 _DATASET_COLUMN = re.compile(r"(?:Value for GSM\d+:\s*)?(.*?)(?:; src1?:\s*(.*))?")
+_MOVED = re.compile(r"\b(?:UNF|PRE)_VALUE\b")
 _PLATFORM_END = re.compile(rb"\n!platform_table_end", re.IGNORECASE)
 
 
@@ -38,7 +39,7 @@ def read_soft(path: Path, *, values: bool) -> Deposit:
     return Deposit(
         accession=_accession(main),
         metadata=_metadata(main.lines),
-        samples=sample_table({sample.name: sample.lines for sample in samples}),
+        samples=sample_table({sample.name: _described(sample) for sample in samples}),
         expression=side_by_side(frames).reindex(columns=names),
         valued=frozenset(
             sample.name for sample in samples if sample.table and sample.table.first_rows(1)
@@ -58,6 +59,16 @@ def read_platform_tables(path: Path) -> dict[str, Grid]:
         data = data[: end.end()]
     platforms = [entity for entity in entities(data) if entity.kind == "platform"]
     return {entity.name: table for entity in platforms if (table := _platform_table(entity))}
+
+
+def _described(sample: Entity) -> Lines:
+    """A sample's lines, with what its table says of VALUE as the last step of its processing."""
+    columns = {name.upper(): text.strip() for name, text in sample.columns.items()}
+    value = columns.get("VALUE", "")
+    # GEO moves the depositor's words to another column when it edits the values.
+    if moved := _MOVED.search(value):
+        value += f" ({columns.get(moved[0], '')})"
+    return [*sample.lines, ("data_processing", f"VALUE = {value}")] if value else sample.lines
 
 
 def _accession(entity: Entity) -> str:
