@@ -86,7 +86,7 @@ def test_dates_are_named_and_never_merged():
         ({"frame": frame(1)}, "at least 2"),
         ({"gene_of": pd.Series({"other": "A"})}, "0 genes"),
         ({"frame": -frame(), "scale": "linear"}, "no value is above zero"),
-        ({"scale": "ln"}, "scale must be one of"),
+        ({"scale": "log3"}, "scale must be one of"),
         ({"normalize": "loess"}, "normalize must be one of"),
         ({"collapse": "max"}, "collapse must be one of"),
         ({"block": {"a": 1}}, "no block"),

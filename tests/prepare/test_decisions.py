@@ -57,19 +57,22 @@ def test_a_gene_that_is_off_in_one_group_keeps_its_change():
 
 
 @pytest.mark.parametrize(
-    "values",
+    ("values", "method"),
     [
-        LOGS + np.linspace(-0.5, 0.5, 10),
-        2**LOGS * np.tile([1, 1.7], 5),
-        LOGS + 1.5 * (np.arange(10) == 3),
-        (LOGS - 8) * np.linspace(0.6, 1.4, 10) + 8,
+        (LOGS + np.linspace(-0.5, 0.5, 10), "shift"),
+        (2**LOGS * np.tile([1, 1.7], 5), "shift"),
+        (LOGS + 1.5 * (np.arange(10) == 3), "shift"),
+        ((LOGS - 8) * np.linspace(0.6, 1.4, 10) + 8, "quantile"),
     ],
 )
-def test_unnormalised_arrays_are_normalised(values):
+def test_unnormalised_arrays_are_normalised(values, method):
+    def disagreement(study):
+        return np.ptp(np.quantile(study.values, [0.1, 0.5, 0.9], axis=1), axis=1).max()
+
     study = study_of(values)
-    assert choice(study, "normalize") == "quantile"
-    assert np.ptp(np.sort(study.values, axis=1), axis=0).max() < 1e-9
-    assert np.ptp(np.sort(study_of(values, normalize="none").values, axis=1), axis=0).max() > 0.5
+    assert choice(study, "normalize") == method
+    assert disagreement(study) < (1e-9 if method == "quantile" else 0.15)
+    assert disagreement(study_of(values, normalize="none")) > 0.5
 
 
 @pytest.mark.parametrize("shift", [0.5, 1, 2, 3, 6])
@@ -83,7 +86,7 @@ def test_true_changes_are_not_taken_for_a_lack_of_normalisation(shift, genes, no
 
 
 @pytest.mark.filterwarnings("ignore:.*into dates")
-def test_real_normalised_studies_are_left_alone(data):
+def test_real_normalised_studies_keep_their_distributions(data):
     noise = pd.read_csv(data / "noise" / "b_cell_leukaemia.tsv.gz", sep="\t", index_col=0)
     studies = [
         Study(noise, noise.columns[at : at + 3], noise.columns[at + 3 : at + 6])
@@ -91,7 +94,8 @@ def test_real_normalised_studies_are_left_alone(data):
     ]
     for name in ("prostate_metastasis", "prostate_tumour_normal", "multicancer_metastasis"):
         studies += read_studies(data / "studies" / name / "studies.csv")
-    assert {(study.scale, choice(study, "normalize")) for study in studies} == {("log", "none")}
+    assert {study.scale for study in studies} == {"log"}
+    assert {choice(study, "normalize") for study in studies} == {"none", "shift"}
 
 
 def test_quantile_normalisation_is_limmas_with_ties_and_gaps():

@@ -11,12 +11,12 @@ from cdep.errors import require_choice
 from cdep.genes.ids import PROBE
 from cdep.genes.rows import Rows
 from cdep.model.decision import GIVEN, Decision
-from cdep.prepare.collapse import COLLAPSES, collapse_rows
+from cdep.prepare.collapse import COLLAPSES, collapse_kept
 from cdep.prepare.counts import expressed_log_cpm
 from cdep.prepare.linear import normalized_linear
 from cdep.prepare.normalize import NORMALIZATIONS, normalized_logs
 from cdep.prepare.quantile import quantile_normalize
-from cdep.prepare.scale import SCALES, TO_LOG2, Scaled, read_scale, scale_of_kept
+from cdep.prepare.scale import SCALES, TO_LOG2, holds_counts, scale_of_kept
 from cdep.prepare.shape import take_rows
 
 __all__ = [
@@ -25,9 +25,8 @@ __all__ = [
     "SCALES",
     "Prepared",
     "Probes",
-    "Scaled",
+    "holds_counts",
     "prepare",
-    "read_scale",
 ]
 
 
@@ -69,7 +68,9 @@ def prepare(
         require_choice("normalize", normalize, NORMALIZATIONS)
     require_choice("collapse", collapse, COLLAPSES)
     values = take_rows(values, rows.positions)
-    scaled = scale_of_kept(values, rows, scale, from_array=from_array, stated=stated, samples=samples)
+    scaled = scale_of_kept(
+        values, rows, scale, from_array=from_array, stated=stated, samples=samples
+    )
     decisions = [*rows.decisions, *scaled.decisions]
     if scaled.scale == "counts":
         kept, logs = _counts(scaled.values, rows, normalize, decisions)
@@ -116,4 +117,4 @@ def _collapsed(values: Floats, rows: Rows, method: str, decisions: list[Decision
     if len(rows.positions) > len(rows.genes):
         reason = f"{len(rows.positions):,} rows measure {len(rows.genes):,} genes"
         decisions.append(Decision("collapse", method, reason))
-    return collapse_rows(values, rows, method)
+    return collapse_kept(values, rows, method)

@@ -10,10 +10,12 @@ COLLAPSES = ("median", "mean", "spread")
 
 
 def collapse_rows(values: Floats, rows: Rows, method: str) -> Floats:
-    """Genes x samples. Gaps are skipped. `method` is one of COLLAPSES, or "sum".
+    """Genes x samples. Gaps are skipped. `method` is one of COLLAPSES, or "sum"."""
+    return collapse_kept(take_rows(values, rows.positions), rows, method)
 
-    Row i of `values` is the table's row `rows.positions[i]`.
-    """
+
+def collapse_kept(values: Floats, rows: Rows, method: str) -> Floats:
+    """As `collapse_rows`, where row i of `values` is the table's row `rows.positions[i]`."""
     if len(rows.positions) == len(rows.genes):
         return values
     sizes = np.bincount(rows.codes)
@@ -45,5 +47,7 @@ def _widest(values: Floats, members: Ints, rows: Rows) -> Ints:
     present = (~np.isnan(ordered)).sum(axis=2)
     mean = np.nansum(ordered, axis=2) / np.maximum(present, 1)
     variance = np.nansum((ordered - mean[..., None]) ** 2, axis=2) / np.maximum(present - 1, 1)
-    best = np.lexsort((rows.hashes[rows.positions[members]], mean, present, variance), axis=1)[:, -1]
+    best = np.lexsort((rows.hashes[rows.positions[members]], mean, present, variance), axis=1)[
+        :, -1
+    ]
     return np.asarray(members[np.arange(len(members)), best])

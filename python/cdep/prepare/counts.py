@@ -24,7 +24,9 @@ def expressed_log_cpm(counts: Floats, *, tmm: bool) -> tuple[Flags, Floats, Deci
         raise InputError("counts cannot be negative. Set scale to log or linear.")
     kept, sizes, samples = expressed(counts, LEAST_READS, tmm=tmm)
     choice = f"{kept.sum():,} of {len(kept):,} genes kept"
-    reason = f"they have {LEAST_READS} reads, at the median library size, in {samples} samples or more"
+    reason = (
+        f"they have {LEAST_READS} reads, at the median library size, in {samples} samples or more"
+    )
     logs = log_cpm(take_rows(counts, np.flatnonzero(kept)), sizes)
     return kept, logs, Decision("low counts", choice, reason)
 

@@ -74,7 +74,8 @@ def _abundances(
     if normalize is None:
         # Rounded, since the order of one gene's rows reaches the last bits of a sum.
         factors = (sizes * len(sizes) / math.fsum(sizes)).round(6)
-        reason = f"TMM factors, from {factors.min():.2f} to {factors.max():.2f}, correct for depth and composition"
+        span = f"from {factors.min():.2f} to {factors.max():.2f}"
+        reason = f"TMM factors, {span}, correct for depth and composition"
         normalizing = Decision("normalize", "tmm", reason)
     else:
         factors, normalizing = np.ones(len(sizes)), Decision("normalize", normalize, GIVEN)

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cdep._arrays import Floats, Ints
+from cdep._arrays import Floats
 from cdep.errors import InputError, require_choice
 from cdep.formats.h5ad import COUNTS_LAYER
 from cdep.genes.ids import ENSEMBL, ENTREZ, PROBE, SYMBOL
 from cdep.genes.rows import Rows
 from cdep.model.decision import GIVEN, Decision
-from cdep.prepare.gaps import CODES, false_cells, name_cells
+from cdep.prepare.gaps import impossible_cells, missing_value_codes, name_cells
 from cdep.prepare.shape import Shape, sampled, sorted_quantile, take_rows
 from cdep.prepare.stated import Claims, claims_of
 from cdep.prepare.units import base_of, z_scores
@@ -41,30 +42,13 @@ class Scaled:
         return self.scale in TO_LOG2
 
 
-def read_scale(
-    values: Floats,
-    rows: Rows,
-    *,
-    scale: str | None = None,
-    from_array: bool = False,
-    stated: str = "",
-    samples: Sequence[str] = (),
-) -> Scaled:
-    """The scale of a raw matrix, judged on the rows that measure a gene.
-
-    Example:
-        >>> from cdep.genes.rows import assign_rows
-        >>> logs = np.array([[8.1, 8.3, -99], [5.2, 5.0, 5.1], [13.3, 13.3, 5.1]])
-        >>> scaled = read_scale(logs, assign_rows(["TP53", "MYC", "Total"], None, "study"))
-        >>> scaled.scale, scaled.values[0].tolist()
-        ('log', [8.1, 8.3, nan])
-    """
+def holds_counts(
+    values: Floats, rows: Rows, *, scale: str | None, from_array: bool, stated: str
+) -> bool:
+    """Whether `prepare` would take this matrix for counts."""
     kept = take_rows(values, rows.positions)
-    scaled = scale_of_kept(kept, rows, scale, from_array=from_array, stated=stated, samples=samples)
-    if scaled.values is not kept:
-        values = values.copy()
-        values[rows.positions] = scaled.values
-    return Scaled(scaled.scale, values, scaled.decisions)
+    scaled = scale_of_kept(kept, rows, scale, from_array=from_array, stated=stated, samples=())
+    return scaled.scale == "counts"
 
 
 def scale_of_kept(
@@ -76,45 +60,54 @@ def scale_of_kept(
     stated: str,
     samples: Sequence[str],
 ) -> Scaled:
-    """As `read_scale`, where row i of `values` is the table's row `rows.positions[i]`."""
+    """Row i of `values` is the table's row `rows.positions[i]`."""
     if scale is not None:
         require_choice("scale", scale, SCALES)
-    shape = _shape(values, sampled(rows.hashes[rows.positions]))
+    clean, shape, ends = _without_codes(values, rows.hashes[rows.positions])
     claims = claims_of(stated)
     if scale is None:
-        scaling = _detect(values, shape, rows.kind, from_array, claims)
+        scaling = _detect(clean, shape, rows.kind, from_array, claims)
     else:
         scaling = Decision("scale", "log" if scale == "log2" else scale, GIVEN)
     logs = scaling.choice in TO_LOG2
     if logs and scale is not None and stated == COUNTS_LAYER:
         raise InputError(f"scale is {scale}, but the values are {stated}. Leave scale out.")
     decisions = [scaling, *(z_scores(shape, claims) if logs else [])]
-    cells = false_cells(values, shape, logs=logs)
-    if cells is not None and cells.any():
-        decisions.append(name_cells(values, cells, rows.genes[rows.codes].tolist(), samples))
-        values = np.where(cells, np.nan, values)
-        if empty := np.count_nonzero(np.isnan(values).all(axis=0)):
+    if (cells := impossible_cells(clean, shape, ends, logs=logs)) is not None:
+        clean = np.where(cells, np.nan, clean)
+    if clean is not values:
+        gaps = np.isnan(clean)
+        decisions.append(name_cells(values, gaps & ~np.isnan(values), rows, samples))
+        if empty := np.count_nonzero(gaps.all(axis=0)):
             raise InputError(
                 f"{empty} sample(s) hold only missing-value codes or impossible values. "
                 "Leave them out."
             )
-    return Scaled(scaling.choice, values, tuple(decisions))
+    return Scaled(scaling.choice, clean, tuple(decisions))
 
 
 def detect_scale(values: Floats, id_kind: str, *, from_array: bool, stated: str = "") -> Decision:
     """The scale of a table whose rows have not been matched to genes."""
-    shape = _shape(values, sampled(np.arange(len(values), dtype=np.uint64)))
-    return _detect(values, shape, id_kind, from_array, claims_of(stated))
+    clean, shape, _ = _without_codes(values, np.arange(len(values), dtype=np.uint64))
+    return _detect(clean, shape, id_kind, from_array, claims_of(stated))
 
 
-def _shape(values: Floats, chosen: Ints) -> Shape:
-    for part in (take_rows(values, chosen), values):
-        shape = Shape(part)
-        if len(shape.ordered) and np.isin(shape.ordered[[0, -1]], CODES).any():
-            shape = Shape(np.where(np.isin(part, CODES), np.nan, part))
+def _without_codes(
+    values: Floats, hashes: NDArray[np.uint64]
+) -> tuple[Floats, Shape, tuple[float, float]]:
+    """The values with gaps for missing-value codes, their shape, and their least and greatest."""
+    shape, ends = _measured(values, hashes)
+    if codes := missing_value_codes(values, shape, ends):
+        values = np.where(np.isin(values, codes), np.nan, values)
+        shape, ends = _measured(values, hashes)
+    return values, shape, ends
+
+
+def _measured(values: Floats, hashes: NDArray[np.uint64]) -> tuple[Shape, tuple[float, float]]:
+    for shape in (Shape(take_rows(values, sampled(hashes))), Shape(values)):
         if len(shape.ordered):
-            return shape
-    raise InputError("no gene has a value. Check the gene ids, and the platform if there is one.")
+            return shape, (np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None))
+    raise InputError("0 genes have values. Check the gene ids, and the platform if there is one.")
 
 
 def _detect(values: Floats, shape: Shape, kind: str, from_array: bool, claims: Claims) -> Decision:
@@ -205,7 +198,11 @@ def _why_counts(values: Floats, shape: Shape, kind: str) -> str | None:
         floored = shape.ordered[0] > 1 and shape.ordered[0] == sorted_quantile(shape.ordered, 0.02)
         totals = np.nansum(values, axis=0)
         like_reads = kind in (ENSEMBL, ENTREZ, SYMBOL) or totals.max() > 1.5 * totals.min()
-        return "the values are whole numbers, and look like reads" if like_reads and not floored else None
+        return (
+            "the values are whole numbers, and look like reads"
+            if like_reads and not floored
+            else None
+        )
     if shape.zeros < MANY_ZEROS or np.allclose(np.nansum(values, axis=0), 1e6, rtol=0.02):
         return None
     if shape.whole > 0.2 and shape.ordered[-1] > 1000 and shape.at(0.5) >= 5:

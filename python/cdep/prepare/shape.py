@@ -45,7 +45,9 @@ class Shape:
     def inner(self) -> Floats:
         """Without the two extremes, where zeros, floors and missing-value codes pile up."""
         ordered = self.ordered
-        inner = ordered[ordered.searchsorted(ordered[0], "right") : ordered.searchsorted(ordered[-1])]
+        inner = ordered[
+            ordered.searchsorted(ordered[0], "right") : ordered.searchsorted(ordered[-1])
+        ]
         return inner if len(inner) else ordered
 
     @cached_property

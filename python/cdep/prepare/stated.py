@@ -1,4 +1,4 @@
-"""What a file says of its values. Such text is often wrong, so it only settles what shape cannot."""
+"""What a file says of its values. It is often wrong, so it only settles what shape cannot."""
 
 import re
 from dataclasses import dataclass
