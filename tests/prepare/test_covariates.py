@@ -62,7 +62,7 @@ def test_numbers(name, cells, expected):
         ("x", "1_11|11_1|ER+|ER-|ER", ["1_11", "11_1", "ER+", "ER-", "ER"]),
         ("x", "1a|1b|2a", ["1a", "1b", "2a"]),
         ("tumour stage", "1|2|3|3a", ["1", "2", "3", "3a"]),
-        ("age", "40-49|50-59", ["40-49", "50-59"]),
+        ("age", "young|old", ["young", "old"]),
         ("Batch", [1.0, 2.0, NAN], ["1", "2", None]),
         ("plateNumber", [1, 2], ["1", "2"]),
         ("donor_id", "7|12", ["7", "12"]),
@@ -80,7 +80,7 @@ def test_categories(name, cells, expected):
     [
         ("age", "54|61|fifty", "column 'age': 'fifty' cannot be read as a number"),
         ("age", "54|61|5o", "'5o' cannot be read"),
-        ("age", "54 yrs|61 yrs|50-60", "'50-60' cannot be read"),
+        ("age", "54 yrs|61 yrs|60-50", "'60-50' cannot be read"),
         ("age", [f"{age} (at biopsy) or so" for age in range(40)], "cannot be read"),
         ("weight", [f"{mass} kg" for mass in range(40)] + ["150 lb"], "'150 lb' cannot be read"),
         ("weight", [1.0, 2.0, np.inf], "'inf' cannot be read"),
@@ -165,3 +165,11 @@ def test_model_columns():
 )
 def test_kinds_of_field(kind, names):
     assert set(map(kind_of_field, names.split("|"))) == {kind}
+
+
+def test_a_band_of_ages_is_taken_at_its_middle():
+    ages = ["50-55", "61", "1 year and 6 months", "6 to 12 months", "missing value"]
+    read = read_field(pd.Series(ages, name="age"))
+    assert read.values.tolist()[:4] == pytest.approx([52.5, 61, 1.5, 0.75])
+    assert "'50-55', '6 to 12 months' taken at the middle" in read.how
+    assert not read_field(pd.Series(["1-2", "1-3", "2-3"], name="cage")).is_numeric

@@ -11,15 +11,15 @@ import pandas as pd
 
 from cdep._arrays import Floats, Ints
 from cdep.errors import InputError, listing, naming
-from cdep.prepare.quantities import Quantity, on_one_scale, quantity, share_a_scale
+from cdep.prepare.quantities import Quantity, age, on_one_scale, quantity, share_a_scale
 
 MOST_LEVELS = 12
 """Numbers or ages with more different values than this were not meant as categories."""
 
 _GAP = re.compile(
-    r"[-\u2013\u2014_.?*/ ]*|[\[(<#]?(?:n[./]?a\.?|nan|null|unk|unknown|missing|undetermined"
-    r"|unspecified|unavailable|no data|not[ _](?:available|applicable|known|reported|recorded"
-    r"|determined|collected|provided|specified|done|evaluated))[\])>]?",
+    r"[-\u2013\u2014_.?*/ ]*|[\[(<#]?(?:n[./]?a\.?|nan|null|unk|unknown|missing(?: value| data)?"
+    r"|undetermined|unspecified|unavailable|no data|not[ _](?:available|applicable|known|reported"
+    r"|recorded|determined|collected|provided|specified|done|evaluated))[\])>]?",
     re.I,
 )
 # These can be real levels, such as a normal diet.
@@ -182,9 +182,9 @@ class _Cells:
     def quantities(self, *, unit_first: bool = False) -> dict[str, Quantity | None]:
         """For each text that would not be a gap among numbers."""
         # No dose is a dose of zero, but no age is a gap.
-        gaps = ("none",) if "age" in self.name else ()
+        read, gaps = (age, ("none",)) if "age" in self.name else (quantity, ())
         return {
-            text: quantity(_UNIT_FIRST.sub(r"\2 \1", text) if unit_first else text)
+            text: read(_UNIT_FIRST.sub(r"\2 \1", text) if unit_first else text)
             for text in self.counts
             if not _GAP_AMONG_NUMBERS.fullmatch(text) and text.casefold() not in gaps
         }
@@ -201,7 +201,7 @@ class _Cells:
 def _text(cell: object) -> str:
     if isinstance(cell, float | np.floating):
         return repr(float(cell)).removesuffix(".0")
-    return " ".join(str(cell).split())
+    return " ".join(str(cell).split()).rstrip(";,")
 
 
 def _without_key(texts: list[str]) -> list[str]:

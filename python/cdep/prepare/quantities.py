@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cdep.errors import InputError, listing
 
@@ -26,8 +26,9 @@ _DIGITS = r"(?:\d+(?:,\d+)*(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
 _QUANTITY = re.compile(
     rf"(?P<bound>[<>≤≥~]=?)? ?(?P<digits>[-+]?{_DIGITS}) ?(?P<over>\+)?"
     r"(?:[ -]?\(?(?P<unit>(?:[^\W\d_]|[%°])(?:[^\W\d_]|[./]|(?<=/m)2)*)\)?)?"
-    r"(?:,? ?(?P<more>\d{1,2}) ?(?P<smaller>[a-z]+))?(?:[ -]old| of age)?"
+    r"(?:,? ?(?:and )?(?P<more>\d{1,2}) ?(?P<smaller>[a-z]+))?(?:[ -]old| of age)?"
 )
+_BAND = re.compile(r"(\d+(?:\.\d+)?) ?(?:-|\u2013|to) ?(\d+(?:\.\d+)?)(\D*)")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
 
 
@@ -39,6 +40,7 @@ class Quantity:
     unit: str
     extra: float
     is_bound: bool
+    is_band: bool = False
 
 
 def quantity(text: str) -> Quantity | None:
@@ -55,6 +57,15 @@ def quantity(text: str) -> Quantity | None:
     if not _THOUSANDS.fullmatch(digits) and digits.count(",") + digits.count(".") > 1:
         return None
     return Quantity(digits, unit, extra, bool(found["bound"] or found["over"]))
+
+
+def age(text: str) -> Quantity | None:
+    """Ages are often given in bands, to hide who gave a sample. "50-55" is taken at its middle."""
+    band = _BAND.fullmatch(text)
+    if not band or float(band[1]) >= float(band[2]):
+        return quantity(text)
+    middle = quantity(f"{(float(band[1]) + float(band[2])) / 2}{band[3]}")
+    return middle and replace(middle, is_band=True)
 
 
 def share_a_scale(quantities: Collection[Quantity]) -> bool:
@@ -88,6 +99,8 @@ def on_one_scale(
         notes.append("commas mark thousands" if thousands else "commas mark decimals")
     if bounds := sorted(text for text, one in quantities.items() if one.is_bound):
         notes.append(f"{listing(bounds, 3)} taken at the bound")
+    if bands := sorted(text for text, one in quantities.items() if one.is_band):
+        notes.append(f"{listing(bands, 3)} taken at the middle")
     return numbers, "; ".join(notes)
 
 
