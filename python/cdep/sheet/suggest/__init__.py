@@ -9,6 +9,7 @@ from cdep.sheet.suggest.contrast import Contrast, best_contrast, commonest_disea
 from cdep.sheet.suggest.fields import Field, fields_of
 from cdep.sheet.suggest.narrowing import Limit, narrowed, pairs
 from cdep.sheet.suggest.question import Question, Reading
+from cdep.sheet.suggest.terms import name_of
 
 __all__ = ["Suggestion", "suggest"]
 
@@ -17,6 +18,7 @@ _CASES = {
     Reading.ASKED: "name {}",
     Reading.BROADER: "may be {}",
     Reading.ILL: "are called patients or lesions, with no disease named",
+    Reading.CODED: "have a letter that often stands for cases",
     Reading.EXPOSED: "were treated or altered",
     Reading.UNKNOWN: "are the only other kind, with no disease named",
 }
@@ -59,42 +61,61 @@ def suggest(samples: pd.DataFrame, question: str | None = None) -> Suggestion | 
     samples = samples.astype(object).fillna("").astype(str).rename(columns=str)
     samples = samples.loc[~samples.index.duplicated(), ~samples.columns.duplicated()]
     fields = fields_of(samples)
-    for name, asked in _questions(question or "", fields):
+    for asked in _questions(question or "", fields):
         if contrast := best_contrast(fields, asked):
-            contrast, limits = narrowed(contrast, fields, asked)
-            return _suggestion(samples, contrast, limits, name)
+            return _suggestion(samples, fields, asked, contrast)
     return None
 
 
-def _questions(text: str, fields: list[Field]) -> list[tuple[str, Question]]:
+def _questions(text: str, fields: list[Field]) -> list[Question]:
     """The question, after the likeliest diseases if it names none."""
     question = Question.of(text)
     guesses = commonest_diseases(fields)[:_MOST_GUESSES] if question.is_open else []
-    return [
-        *(("a disease", Question((disease,), terms=question.terms)) for disease in guesses),
-        ("what was asked", question),
-    ]
+    return [*(Question((disease,), terms=question.terms) for disease in guesses), question]
 
 
 def _suggestion(
-    samples: pd.DataFrame, contrast: Contrast, limits: list[Limit], subject: str
+    samples: pd.DataFrame, fields: list[Field], question: Question, whole: Contrast
 ) -> Suggestion | None:
-    paired = pairs(contrast, samples)
-    if paired and not paired.kept[contrast.chosen].all():
-        contrast, limits = contrast.within(paired.kept), [*limits, paired]
-    row = cells_for(samples, contrast, limits)
+    part, limits = narrowed(whole, fields, question)
+    paired = pairs(part, samples, question)
+    if paired and not paired.kept[part.chosen].all():
+        part, limits = part.within(paired.kept), [*limits, paired]
+    row = cells_for(samples, whole, part, limits)
     if row is None:
         return None
-    case, control = (list(map(str, samples.index[m])) for m in (contrast.case, contrast.control))
-    reason = (
-        f"In {contrast.field.name!r}, {len(case)} samples "
-        f"{_CASES[contrast.case_reading].format(subject)}; "
-        f"{len(control)} {_CONTROLS[contrast.control_reading]}."
-    )
-    if left_out := len(samples) - len(case) - len(control):
-        kinds = "; ".join(dict.fromkeys(limit.others for limit in limits))
-        reason += f" {left_out} left out" + (f", among them {kinds}." if kinds else ".")
+    reason = [_reading(part, question), _left_out(part, limits), _tissue(part, fields, question)]
     if paired:
         row["block"] = paired.column
-        reason += f" Paired by {paired.column!r}."
-    return Suggestion(case, control, row, reason)
+        reason.append(f"Paired by {paired.column!r}.")
+    case, control = (list(map(str, samples.index[flags])) for flags in (part.case, part.control))
+    return Suggestion(case, control, row, " ".join(filter(None, reason)))
+
+
+def _reading(contrast: Contrast, question: Question) -> str:
+    subject = " or ".join(map(name_of, question.diseases)) or "what was asked"
+    cases, controls = contrast.sizes
+    said = _CASES[contrast.case_reading].format(subject), _CONTROLS[contrast.control_reading]
+    return f"In {contrast.field.name!r}, {cases} samples {said[0]}, and {controls} {said[1]}."
+
+
+def _left_out(contrast: Contrast, limits: list[Limit]) -> str:
+    count = int((~contrast.chosen).sum())
+    kinds = "; ".join(dict.fromkeys(limit.others for limit in limits))
+    return f"{count} left out{' (' + kinds + ')' if kinds else ''}." if count else ""
+
+
+def _tissue(contrast: Contrast, fields: list[Field], question: Question) -> str:
+    """Says so where the samples are of other tissues than the question's."""
+    asked = {term.tissue for term in question.terms if term.tissue}
+    found = {
+        term.tissue
+        for field in fields
+        if asked and field.describes
+        for code in set(field.codes[contrast.chosen])
+        for term in field.terms[code]
+        if term.tissue
+    }
+    if not found or found & asked:
+        return ""
+    return f"The samples name {', '.join(sorted(found))}, and not {', '.join(sorted(asked))}."

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -13,40 +14,62 @@ from cdep.formats.tables import folded
 from cdep.sheet.groups import find_column, matching, select
 from cdep.sheet.suggest.contrast import Contrast
 from cdep.sheet.suggest.narrowing import Limit
+from cdep.sheet.suggest.terms import terms_of
 
-_MOST_LISTED = 4
+_MOST_LISTED, _LONGEST_PIECE = 4, 40
+_MOST_PIECES = 300
 # These mean something in a cell, so a wildcard stands in for them.
 _IN_VALUE, _IN_CONDITION = re.compile(r"[|*]+"), re.compile(r"[|*;&=<>]+")
-_PIECES = re.compile(r"[^\W\d_]{2,}"), re.compile(r"\D+"), re.compile(r"(?=(\d\D+))")
+# Words, words with what is on either side, and the text between and after numbers.
+_PIECES = [
+    re.compile(piece)
+    for piece in (r"[^\W\d_]{2,}", r"(?=([\W_][^\W\d_]+[\W_]))", r"\D+", r"(?=(\d\D+))")
+]
 
 
 def cells_for(
-    samples: pd.DataFrame, contrast: Contrast, limits: list[Limit]
+    samples: pd.DataFrame, whole: Contrast, part: Contrast, limits: list[Limit]
 ) -> dict[str, str] | None:
-    """By the contrast's own field if that can be done, or else by title, or else by name."""
-    attempts = [(contrast.field.name, limits), ("title", []), ("sample", [])]
-    for group, conditions in attempts:
-        try:
-            row = _row(samples, contrast, group, conditions)
-            if _selects(samples, row, contrast):
-                return row
-        except InputError:
-            continue
+    """The plainest row for `part`, which is what `limits` leave of `whole`.
+
+    It goes by the contrast's own field if that can be done, or else by title, or else by name.
+    """
+    own = part.field.name
+    ways = [
+        [(own, part, limits), (own, whole, limits)],
+        [("title", part, [])],
+        [("sample", part, [])],
+    ]
+    for attempts in ways:
+        rows = []
+        for group, grouped, conditions in attempts:
+            with suppress(InputError):
+                rows.append(
+                    _row(find_column(samples, group, "group"), grouped, samples, part, conditions)
+                )
+        for row in sorted(rows, key=lambda row: "".join(row.values()).count("|") // _MOST_LISTED):
+            with suppress(InputError):
+                if _selects(samples, row, part):
+                    return row
     return None
 
 
 def _row(
-    samples: pd.DataFrame, contrast: Contrast, group: str, limits: list[Limit]
+    values: "pd.Series[str]",
+    grouped: Contrast,
+    samples: pd.DataFrame,
+    part: Contrast,
+    limits: list[Limit],
 ) -> dict[str, str]:
-    values = find_column(samples, group, "group")
-    row = {"group": group}
-    for role, members in (("case", contrast.case), ("control", contrast.control)):
+    """`case` and `control` match the values of `grouped`, and `where` cuts them down to `part`."""
+    row = {"group": str(values.name)}
+    for role, members in (("case", grouped.case), ("control", grouped.control)):
         row[role] = _pattern(values[members], values[~values.isin(values[members])], _IN_VALUE)
-    passing = values.isin(values[contrast.chosen]).to_numpy()
+    passing = values.isin(values[grouped.chosen]).to_numpy()
     conditions = []
     for column in dict.fromkeys(limit.column for limit in limits):
         cells = samples[column]
-        kept = cells.isin(cells[contrast.chosen]).to_numpy()
+        kept = cells.isin(cells[part.chosen]).to_numpy()
         if (passing & ~kept).any():
             conditions.append(_condition(cells[passing & kept], cells[passing & ~kept]))
             passing = passing & kept
@@ -70,8 +93,8 @@ def _pattern(wanted: "pd.Series[str]", others: "pd.Series[str]", special: re.Pat
     if len(left) > _MOST_LISTED:
         barred = "".join(f"\n{folded(value)}\n" for value in set(others))
         counts = Counter(piece for key in left for piece in set(_pieces(key)))
-        common = [piece for piece, count in counts.items() if count > 1]
-        for piece in sorted(common, key=lambda piece: (-counts[piece], not piece.isalpha(), piece)):
+        common = [piece for piece, count in counts.most_common(_MOST_PIECES) if count > 1]
+        for piece in sorted(common, key=lambda piece: (-counts[piece], *_obscurity(piece))):
             if not left:
                 break
             if piece in barred or special.search(piece):
@@ -81,6 +104,13 @@ def _pattern(wanted: "pd.Series[str]", others: "pd.Series[str]", special: re.Pat
                 for key in covered:
                     del left[key]
     return "|".join([*patterns, *(special.sub("*", value) for value in left.values())])
+
+
+def _obscurity(piece: str) -> tuple[bool, bool, int, str]:
+    """Of pieces that select the same, a reader wants the one that says what the samples are."""
+    telling = ("disease", "healthy", "control", "normal", "adjacent", "tissue", "organ")
+    says = any(term.is_a(*telling) for term in terms_of(piece[:_LONGEST_PIECE]))
+    return not says, not piece.isalpha(), -len(piece) if piece.isalpha() else len(piece), piece
 
 
 def _pieces(key: str) -> Iterator[str]:

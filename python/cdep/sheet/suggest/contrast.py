@@ -12,15 +12,18 @@ from cdep.sheet.suggest.question import Question, Reading
 from cdep.sheet.suggest.terms import Disease, Term, terms_of
 from cdep.study import LEAST_GROUP
 
-# How surely each reading marks a case, and a control. A contrast needs the sum to reach _ENOUGH.
+# How surely each reading marks a case, and a control.
 _CASES = {
     Reading.ASKED: 4.0,
     Reading.BROADER: 3.0,
     Reading.ILL: 2.0,
     Reading.UNKNOWN: 1.0,
     Reading.EXPOSED: 1.0,
+    Reading.CODED: 1.0,
 }
 _CONTROLS = {Reading.CONTROL: 3.0, Reading.ADJACENT: 2.5, Reading.BASELINE: 0.5, Reading.TISSUE: 0}
+# Beside a tumour, these are more often the patient's own than a control.
+_NEVER_CONTROLS = {"blood", "stroma", "lymph node"}
 # Letters that stand for the groups in names such as T1 and N1.
 _CASE_CODES, _CONTROL_CODES = "tpd", "nhc"
 
@@ -40,8 +43,12 @@ class Contrast:
         return self.case | self.control
 
     @property
+    def sizes(self) -> tuple[int, int]:
+        return int(self.case.sum()), int(self.control.sum())
+
+    @property
     def is_enough(self) -> bool:
-        return bool(min(self.case.sum(), self.control.sum()) >= LEAST_GROUP)
+        return min(self.sizes) >= LEAST_GROUP
 
     @property
     def sureness(self) -> float:
@@ -51,6 +58,7 @@ class Contrast:
     def merit(self) -> float:
         """Among fields that say the same, a short one made for the purpose is the best."""
         plain = 0.3 * ("group" in self.field.topics) + 0.3 / len(self.field.texts)
+        plain -= 0.2 * (self.field.name == "title")
         return self.sureness + plain + 1.5 * float(self.chosen.mean())
 
     def within(self, kept: Flags) -> "Contrast":
@@ -68,7 +76,7 @@ def best_contrast(fields: list[Field], question: Question) -> Contrast | None:
         field for field in fields if len(field.texts) > 1 and "elsewhere" not in field.topics
     ]
     found = [contrast for field in varying for contrast in _contrasts(field, question)]
-    found = [one for one in found if one.is_enough and not _is_another(one, fields, question)]
+    found = [one for one in found if one.is_enough and _may_answer(one, fields, question)]
     if not any(contrast.case_reading is Reading.ASKED for contrast in found):
         found += _across_fields(varying, question)
     if not found:
@@ -80,17 +88,18 @@ def best_contrast(fields: list[Field], question: Question) -> Contrast | None:
 
 def commonest_diseases(fields: list[Field]) -> list[Disease]:
     """The diseases that the samples name, for want of a question; surest and commonest first."""
-    counts: Counter[tuple[bool, Disease]] = Counter()
-    for field in fields:
-        if field.describes and len(field.texts) > 1:
-            here: Counter[tuple[bool, Disease]] = Counter()
+    counts: Counter[tuple[int, Disease]] = Counter()
+    for field in (field for field in fields if len(field.texts) > 1):
+        here: Counter[tuple[int, Disease]] = Counter()
+        if field.describes:
             for terms, count in zip(field.own_terms, np.bincount(field.codes), strict=True):
                 for term in filter(_states_disease, terms):
-                    here[not term.is_a("abbreviation"), term.diseases[0]] += count
-            counts |= here
-    ranked = sorted(
-        counts, key=lambda key: (not key[0], -counts[key], -len(key[1]), sorted(key[1]))
-    )
+                    doubt = term.is_a("abbreviation") + 2 * term.is_a("exposure")
+                    here[doubt, term.diseases[0]] += count
+        for term in filter(_states_disease, terms_of(field.name)):
+            here[2 + term.is_a("exposure"), term.diseases[0]] = len(field.codes)
+        counts |= here
+    ranked = sorted(counts, key=lambda key: (key[0], -counts[key], -len(key[1]), sorted(key[1])))
     return list(dict.fromkeys(disease for _, disease in ranked))
 
 
@@ -100,7 +109,7 @@ def _states_disease(term: Term) -> bool:
 
 
 def _contrasts(field: Field, question: Question) -> Iterator[Contrast]:
-    readings = _answers(field, question) or field.readings(question)
+    readings = _with_answers(field, question)
     sizes: Counter[Reading] = Counter()
     for reading, size in zip(readings, np.bincount(field.codes), strict=True):
         sizes[reading] += size
@@ -109,7 +118,7 @@ def _contrasts(field: Field, question: Question) -> Iterator[Contrast]:
     controls = [reading for reading in _CONTROLS if reading in present]
     if question.is_cancer and sizes[Reading.ADJACENT] > max(sizes[Reading.CONTROL], 1):
         controls = [Reading.ADJACENT]
-    if question.against and not question.against.is_open:
+    if question.against:
         readings = [
             Reading.OTHER
             if reading in _CONTROLS and question.against.read(terms) is not Reading.ASKED
@@ -128,18 +137,19 @@ def _contrasts(field: Field, question: Question) -> Iterator[Contrast]:
         yield from _coded(field, question)
 
 
-def _answers(field: Field, question: Question) -> list[Reading] | None:
-    """The readings of "yes" and "no" in a field such as "asthma", and of "disease: none"."""
+def _with_answers(field: Field, question: Question) -> list[Reading]:
+    """The readings, with "yes" and "no" in a field such as "asthma", and "diagnosis: none"."""
+    readings = list(field.readings(question))
     name = [term for term in terms_of(field.name) if not term.is_a("filler")]
-    if not name or not all(question.relation(term) or term.is_a("ill", "lesion") for term in name):
-        return None
+    if not all(question.relation(term) or term.is_a("ill", "lesion") for term in name):
+        return readings
     subject = question.read(name)
-    if subject not in (Reading.ASKED, Reading.BROADER, Reading.ILL):
-        return None
-    readings = field.readings(question)
+    is_asked = subject in (Reading.ASKED, Reading.BROADER, Reading.ILL)
     for place, terms in enumerate(field.terms):
-        if len(terms) == 1 and terms[0].is_a("yes", "no"):
+        if len(terms) == 1 and is_asked and terms[0].is_a("yes", "no"):
             readings[place] = subject if terms[0].is_a("yes") else Reading.CONTROL
+        elif [term.key for term in terms] == ["none"] and not name and "group" in field.topics:
+            readings[place] = Reading.CONTROL
     return readings
 
 
@@ -149,8 +159,7 @@ def _is_sound(
     """The less that the values say, the more the field itself must."""
     named = case in (Reading.ASKED, Reading.BROADER)
     if control is Reading.TISSUE:
-        rest = set(readings) - {case, control, Reading.MISSING}
-        return named and field.describes and not rest and _names_tissue(field, readings)
+        return named and field.describes and _names_tissue(field, question, readings)
     if control is Reading.BASELINE:
         experiment = bool(field.topics & {"treatment", "genotype"})
         if question.is_open:
@@ -167,13 +176,18 @@ def _is_sound(
     return field.describes and alone and _is_one_kind(field, readings, case)
 
 
-def _names_tissue(field: Field, readings: list[Reading]) -> bool:
+def _names_tissue(field: Field, question: Question, readings: list[Reading]) -> bool:
+    """Whether the values with no disease name one solid tissue, and not another organ."""
     plain = [
-        terms for terms, one in zip(field.terms, readings, strict=True) if one is Reading.TISSUE
+        frozenset(term for term in terms if term.tissue)
+        for terms, reading in zip(field.terms, readings, strict=True)
+        if reading is Reading.TISSUE
     ]
-    tissues = {frozenset(term.tissue for term in terms if term.tissue) for terms in plain}
+    tissues = {frozenset(term.tissue for term in terms) for terms in plain}
+    organs = {term.tissue for terms in plain for term in terms if term.is_a("organ")}
+    foreign = question.is_cancer and organs and not organs & question.tissues
     return (
-        len(tissues) == 1 and all(tissues) and not any({"blood", "stroma"} & one for one in tissues)
+        len(tissues) == 1 and all(tissues) and not foreign and not _NEVER_CONTROLS & tissues.pop()
     )
 
 
@@ -206,19 +220,30 @@ def _coded(field: Field, question: Question) -> Iterator[Contrast]:
     unsure = control == "c" and question.is_cancer and case != "t"
     if control and not unsure and len(case) == 1 and case in _CASE_CODES + question.initials:
         is_case = field.samples(code == case for code in codes)
-        yield Contrast(field, is_case, ~is_case, Reading.UNKNOWN, Reading.CONTROL)
+        yield Contrast(field, is_case, ~is_case, Reading.CODED, Reading.CONTROL)
 
 
-def _is_another(contrast: Contrast, fields: list[Field], question: Question) -> bool:
-    """Whether cases that do not name the disease are said elsewhere to have another."""
+def _may_answer(contrast: Contrast, fields: list[Field], question: Question) -> bool:
+    """Cases that do not name the disease may have another, or be one arm of an experiment."""
     if contrast.case_reading is Reading.ASKED or question.is_open:
-        return False
-    asked, another = np.zeros((2, len(contrast.case)), bool)
+        return True
+    asked, another, cultured = np.zeros((3, len(contrast.case)), bool)
     for field in fields:
         if field.describes:
             asked |= field.having(lambda term: question.relation(term) is Reading.ASKED)
             another |= field.having(question.names_another)
-    return bool((another & ~asked)[contrast.case].all())
+        cultured |= "culture" in field.topics or field.having(lambda term: term.is_a("culture"))
+    if (another & ~asked)[contrast.case].all():
+        return False
+    said = contrast.field.having(lambda term: term.is_a("healthy", "normal", "adjacent"))
+    if contrast.case_reading is not Reading.UNKNOWN or said[contrast.control].any():
+        return True
+    arms = any(
+        set(field.codes[contrast.case]).isdisjoint(field.codes[contrast.control])
+        for field in fields
+        if "treatment" in field.topics
+    )
+    return not (arms or (question.diseases and (asked | cultured)[contrast.control].all()))
 
 
 def _across_fields(fields: list[Field], question: Question) -> list[Contrast]:
@@ -227,7 +252,8 @@ def _across_fields(fields: list[Field], question: Question) -> list[Contrast]:
     controls = [field.read_as(question, Reading.CONTROL) for field in described]
     found = []
     for field in described:
-        case, empty = (field.read_as(question, one) for one in (Reading.ASKED, Reading.MISSING))
+        empty = field.read_as(question, Reading.MISSING)
+        case = field.samples(question.read(terms) is Reading.ASKED for terms in field.terms)
         found += [
             Contrast(field, case, control & empty, Reading.BROADER, Reading.CONTROL)
             for control in controls

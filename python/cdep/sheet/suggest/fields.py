@@ -61,10 +61,27 @@ class Field:
 
     def readings(self, question: Question) -> list[Reading]:
         """What each of `texts` says."""
-        return [
-            Reading.MISSING if is_missing(terms) else question.read(own)
-            for terms, own in zip(self.terms, self.own_terms, strict=True)
-        ]
+        if question not in self._readings:
+            self._readings[question] = self._read(question)
+        return self._readings[question]
+
+    @cached_property
+    def _readings(self) -> dict[Question, list[Reading]]:
+        return {}
+
+    def _read(self, question: Question) -> list[Reading]:
+        # Beside healthy people, "asthma, control" is a patient's untreated sample.
+        arms = not question.is_cancer and self.having(lambda term: term.is_a("healthy")).any()
+        readings = []
+        for terms, own in zip(self.terms, self.own_terms, strict=True):
+            rest = [term for term in own if not term.is_a("control")]
+            if is_missing(terms):
+                readings.append(Reading.MISSING)
+            elif arms and len(rest) < len(own) and _spells_out(question, rest):
+                readings.append(question.read(rest))
+            else:
+                readings.append(question.read(own))
+        return readings
 
     def read_as(self, question: Question, *wanted: Reading) -> Flags:
         """The samples whose value has one of these readings."""
@@ -85,6 +102,10 @@ def fields_of(samples: pd.DataFrame) -> list[Field]:
         for name, column in samples.items()
         if not HOUSEKEEPING.match(str(name))
     ]
+
+
+def _spells_out(question: Question, terms: list[Term]) -> bool:
+    return any(len(term.key) > 2 and question.relation(term) is Reading.ASKED for term in terms)
 
 
 def is_missing(terms: list[Term]) -> bool:

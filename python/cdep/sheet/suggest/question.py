@@ -1,14 +1,16 @@
 """What a question asks for, and what a sample's text says about that."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from enum import Enum, auto
-from functools import cache
+from functools import lru_cache
 
 from cdep.sheet.suggest.terms import CANCER, Disease, Term, histologies, is_of_any_organ, terms_of
 
 _VERSUS = re.compile(r"(?<!graft)\s+(?:vs\.?|versus|compared (?:with|to))\s+(?!host)", re.I)
+_UNSPOKEN = re.compile(r"['\u2019]s\b|\b(?:of|the|and)\b")
+_SOUND = {"healthy", "control", "normal"}
 _STEM, _MISSPELT = 5, 0.85
 
 
@@ -19,6 +21,7 @@ class Reading(Enum):
     BROADER = auto()  # "tumour", where the question is a kind of tumour
     ILL = auto()  # "patient", "lesion"
     EXPOSED = auto()  # "treated", "knockout"
+    CODED = auto()  # "T1", beside "N1"
     OTHER = auto()  # another disease
     CONTROL = auto()  # "healthy", "no rejection"
     ADJACENT = auto()  # a control with a reservation, such as a patient's sound tissue
@@ -28,33 +31,48 @@ class Reading(Enum):
     MISSING = auto()
 
 
+_ANY_CONTROL = (Reading.CONTROL, Reading.ADJACENT, Reading.BASELINE)
+
+
 @dataclass(frozen=True)
 class Question:
-    """`words` are those that the vocabulary lacks, and `against` what follows "versus"."""
+    """What to look for.
+
+    Attributes:
+        words: Those that may name the cases, though the vocabulary does not say so.
+        against: What follows "versus", unless that is any control.
+    """
 
     diseases: tuple[Disease, ...] = ()
     words: tuple[str, ...] = ()
-    acronyms: frozenset[str] = frozenset()
     terms: tuple[Term, ...] = ()
     initials: str = ""
     against: "Question | None" = None
 
     @classmethod
     def of(cls, text: str) -> "Question":
-        text, *against = _VERSUS.split(text, maxsplit=1)
-        terms = tuple(term for term in terms_of(text) if not term.negated)
+        text, *rest = _VERSUS.split(text, maxsplit=1)
+        question = cls._of_side(text, literal=bool(rest))
+        if rest and question.read(terms_of(rest[0])) not in _ANY_CONTROL:
+            return replace(question, against=cls._of_side(rest[0], literal=True))
+        return question
+
+    @classmethod
+    def _of_side(cls, text: str, *, literal: bool) -> "Question":
+        terms = [term for term in terms_of(text) if not term.negated]
         named = [term for term in terms if term.is_a("disease") and is_meant(term)]
         named = [term for term in named if not term.is_a("abbreviation")] or named
         diseases = [disease for term in named for disease in term.diseases]
-        words = re.findall(r"[a-z]+", re.sub(r"['\u2019]s\b|\b(?:of|the|and)\b", "", text.lower()))
-        initials = "".join(word[0] for word in words)
+        # What comes before a disease is part of its name, as in "Emery-Dreifuss dystrophy".
+        naming = terms[: terms.index(named[-1])] if named else terms
+        words = [term.key for term in naming if not term.kinds and not term.key.isdigit()]
+        if literal and not (diseases or words):
+            words = [term.key for term in terms]
         return cls(
             tuple(one for one in diseases if not any(one < other for other in diseases)),
-            tuple(term.key for term in terms if not term.kinds and not term.key.isdigit()),
-            frozenset(key for key in (initials, initials[:-1]) if len(key) > 1 + (key != initials)),
-            terms,
-            initials,
-            cls.of(against[0]) if against else None,
+            tuple(words),
+            tuple(terms),
+            "".join(word[0] for word in re.findall(r"[a-z]+", _UNSPOKEN.sub("", text.lower()))),
         )
 
     @property
@@ -74,24 +92,37 @@ class Question:
     def details_in(self, terms: list[Term]) -> int:
         """How many of the question's further words, such as "severe", a value has."""
         keys = {term.key for term in terms if not term.negated}
-        details = [term.key for term in self.terms if term.is_a("qualifier", "aside")]
-        return sum(any(_alike(word, key) for key in keys) for word in (*self.words, *details))
+        details = [t.key for t in self.terms if not t.kinds or t.is_a("qualifier", "aside")]
+        found = sum(any(_alike(word, key) for key in keys) for word in details)
+        return len(details) if any(map(self._is_acronym, terms)) else found
 
     def relation(self, term: Term) -> Reading | None:
         """ASKED, BROADER or OTHER, for a term that names a disease."""
-        if not term.kinds:
-            named = not self.diseases and any(_alike(word, term.key) for word in self.words)
-            return Reading.ASKED if named or (term.capitals and term.key in self.acronyms) else None
+        if self._is_acronym(term) or self._is_misspelling(term):
+            return Reading.ASKED
+        if term.key in self.words or (
+            not term.kinds and any(_alike(term.key, w) for w in self.words)
+        ):
+            return Reading.BROADER if self.diseases else Reading.ASKED
         if not term.diseases or not is_meant(term):
             return None
         pairs = [(found, asked) for found in term.diseases for asked in self.diseases]
         if any(found >= asked for found, asked in pairs):
             return Reading.ASKED
-        if term.is_a("abbreviation") and term.capitals and term.key in self.acronyms:
-            return Reading.ASKED
         if any(_may_be(found, asked) for found, asked in pairs):
             return Reading.BROADER
         return Reading.OTHER if term.capitals or not term.is_a("abbreviation") else None
+
+    def _is_acronym(self, term: Term) -> bool:
+        """The last word, such as "syndrome", may be left out of a long one."""
+        free = term.capitals and (not term.kinds or term.is_a("abbreviation")) and not self.is_open
+        whole = term.key == self.initials and len(term.key) > 1
+        return free and (whole or (term.key == self.initials[:-1] and len(term.key) > 2))
+
+    def _is_misspelling(self, term: Term) -> bool:
+        if term.kinds and not term.is_a("unlisted"):
+            return False
+        return any(_misspelt(term.key, own.key) for own in self.terms if own.is_a("disease"))
 
     def read(self, terms: list[Term]) -> Reading:
         """What a value with these terms says."""
@@ -101,16 +132,20 @@ class Question:
         kinds = {kind for term in terms if not term.negated for kind in term.kinds}
         lacked = {kind for term in terms if term.negated for kind in term.kinds}
         has_it = bool(stated & {Reading.ASKED, Reading.BROADER})
-        sound = bool(denied or kinds & {"healthy", "normal"} or "ill" in lacked)
+        sound = bool(denied or kinds & _SOUND or "ill" in lacked)
         if "adjacent" in kinds or "lesion" in lacked:
-            return Reading.CONTROL if "healthy" in kinds and not stated else Reading.ADJACENT
+            return (
+                Reading.CONTROL
+                if kinds & {"healthy", "control"} and not stated
+                else Reading.ADJACENT
+            )
         if sound:
             spelt_out = any(self.names_another(term) for term in terms)
             return Reading.ADJACENT if has_it or spelt_out else Reading.CONTROL
         for reading in (Reading.ASKED, Reading.OTHER, Reading.BROADER):
             if reading in stated:
                 return reading
-        if kinds & {"ill", "lesion"} or lacked & {"healthy", "normal"}:
+        if kinds & {"ill", "lesion"} or lacked & _SOUND:
             return Reading.ILL
         if "baseline" in kinds or lacked & {"exposed", "altered"}:
             return Reading.BASELINE
@@ -128,29 +163,23 @@ class Question:
 
     def _diseases_in(self, terms: list[Term]) -> tuple[set[Reading], bool]:
         """How the diseases that are stated bear on the question, and whether its own is denied."""
-        stated: set[Reading] = set()
+        stated: dict[Reading, list[Term]] = {}
         denied = False
-        another = any(map(self.names_another, terms))
         for term in terms:
             relation = self.relation(term)
             if term.negated or term.is_a("unlike"):
                 denied |= relation in (Reading.ASKED, Reading.BROADER)
             elif relation is not None:
-                # Two letters are too few to outweigh a word.
-                slight = len(term.key) <= 2 and (another or relation is Reading.OTHER)
-                if not slight or (len(stated) == 0 and not another and _stands_alone(terms)):
-                    stated.add(relation)
-        return stated, denied
-
-
-def _stands_alone(terms: list[Term]) -> bool:
-    return not any(
-        term.is_a("healthy", "normal") or (term.diseases and len(term.key) > 2) for term in terms
-    )
+                stated.setdefault(relation, []).append(term)
+        # Two letters, which may be anything, do not outweigh a word.
+        sure = {one for one, said in stated.items() if any(len(term.key) > 2 for term in said)}
+        if any(term.is_a(*_SOUND) for term in terms):
+            return sure | (set(stated) - {Reading.OTHER}), denied
+        return sure or set(stated), denied
 
 
 def is_meant(term: Term) -> bool:
-    """ "ALL" and "AS" are diseases only in capitals."""
+    """Words such as "all" and "as" are diseases only in capitals."""
     return term.capitals or not term.is_a("filler")
 
 
@@ -163,11 +192,16 @@ def _may_be(found: Disease, asked: Disease) -> bool:
     )
 
 
-@cache
 def _alike(word: str, other: str) -> bool:
     """The same but for an ending or a slip of the pen."""
-    shorter = min(len(word), len(other))
-    if shorter < _STEM or word[0] != other[0]:
-        return word == other
-    stem = max(_STEM, shorter - 2)
-    return word[:stem] == other[:stem] or SequenceMatcher(None, word, other).ratio() >= _MISSPELT
+    stem = max(_STEM, min(len(word), len(other)) - 2)
+    return word[:stem] == other[:stem] or _misspelt(word, other)
+
+
+@lru_cache(maxsize=4096)
+def _misspelt(word: str, other: str) -> bool:
+    # The start tells hypoglycemia from hyperglycemia.
+    start = 4 if word.startswith("hyp") else 1
+    if min(len(word), len(other)) < _STEM or word[:start] != other[:start]:
+        return False
+    return SequenceMatcher(None, word, other).ratio() >= _MISSPELT

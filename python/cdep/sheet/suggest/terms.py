@@ -6,7 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
 from typing import Any
@@ -17,11 +17,15 @@ CANCER: Disease = frozenset({"cancer"})
 
 _WORD = re.compile(r"[A-Z]+(?=[A-Z][a-z]{3})|[A-Z]?[a-z]+|[A-Z]+(?:s(?![a-z]))?|\d+|[,;()|]")
 _BREAKS = frozenset(",;()|")
-_SPELLING = re.compile(r"(?<=\w\w\w)s$|(?<=mo)u(?=r)|[ao](?=e\w\w)")
+_SPELLING = re.compile(r"(?<=\w{4})s$|(?<=mo)u(?=r)|[ao](?=e\w\w)")
 _PREFIX = re.compile(r"(?:non|un)(?=\w{4})")
+_NEOPLASM = re.compile(r"\w{3,}oma")
+_AILMENT = re.compile(r"\w{3,}(?:itis?|osis?|iasis?|opathy|emia|plasia|trophy|uria|penia)")
 _LONGEST_TERM = 6
 # Shorter terms must be written as one word: "T2D" is a disease, and "A_D" is not.
 _SPACED = 5
+_LEAST_PART = 4
+# How many words a negation, or an organ, may be from its disease.
 _REACH = 3
 
 
@@ -62,6 +66,12 @@ def topics_of(name: str) -> set[str]:
     return {topic for topic, terms in _topics().items() if keys & terms}
 
 
+def name_of(disease: Disease) -> str:
+    """Its narrowest names."""
+    broader = {_load("diseases").get(name, {}).get("is") for name in disease}
+    return ", ".join(sorted(disease - broader))
+
+
 def key_of(text: str) -> str:
     return "".join(word for word, _, _ in _words(text))
 
@@ -84,15 +94,28 @@ def _phrases(text: str) -> Iterator[Term]:
         key, whole, length, term = "", True, 1, None
         for count, (part, _, touches) in enumerate(words[start : start + _LONGEST_TERM], 1):
             key, whole = key + part, whole and (touches or count == 1)
-            if key in known and (whole or len(key) >= _SPACED or not known[key].is_a("short")):
+            if key in known and (whole or len(key) >= _SPACED or known[key].is_a("spaced")):
                 length, term = count, known[key]
-        if term is None and (prefix := _PREFIX.match(word)):
-            rest = word[prefix.end() :]
-            if rest in known or prefix[0] == "non":
-                yield Term("non")
-                term = known.get(rest, Term(rest))
-        yield replace(term or Term(word), capitals=capitals)
+        yield from (replace(one, capitals=capitals) for one in ([term] if term else _parts(word)))
         start += length
+
+
+@lru_cache(maxsize=4096)
+def _parts(word: str) -> list[Term]:
+    """A word that the vocabulary lacks: "nonobese", "healthydonor", "uveitis" or anything else."""
+    known = _vocabulary()
+    if prefix := _PREFIX.match(word):
+        rest = word[prefix.end() :]
+        if rest in known or prefix[0] == "non":
+            return [Term("non"), *([known[rest]] if rest in known else _parts(rest))]
+    if _NEOPLASM.fullmatch(word):
+        return [Term(word, frozenset({"disease", "unlisted"}), (CANCER | {word},))]
+    if _AILMENT.fullmatch(word):
+        return [Term(word, frozenset({"disease", "unlisted"}), (frozenset({word}),))]
+    for cut in range(_LEAST_PART, len(word) - _LEAST_PART + 1):
+        if word[:cut] in known and word[cut:] in known:
+            return [known[word[:cut]], known[word[cut:]]]
+    return [Term(word)]
 
 
 def _is_negated(terms: list[Term], place: int) -> bool:
@@ -159,7 +182,7 @@ def _vocabulary() -> dict[str, Term]:
 
     def add(term: str, kind: str) -> str:
         key = key_of(term)
-        kinds[key] |= {kind} if " " in term else {kind, "short"}
+        kinds[key] |= {kind, "spaced"} if " " in term else {kind}
         if term.isupper():
             kinds[key].add("abbreviation")
         return key
@@ -173,6 +196,8 @@ def _vocabulary() -> dict[str, Term]:
     for name, entry in entries.items():
         for term in (name, *_listed(entry.get("also", ""))):
             diseases[add(term, "disease")].append(lineage(name))
+            if entry.get("exposure"):
+                add(term, "exposure")
         for term in _listed(entry.get("unlike", "")):
             diseases[add(term, "unlike")].append(lineage(name))
     return {
