@@ -49,14 +49,12 @@ def lines_of(row):
 
 def picked(samples, row):
     """The role of each sample that a sheet's row selects."""
-    if "where" in row:
-        samples = samples[select(samples, row["where"], "where")]
+    passing = select(samples, row["where"], "where") if "where" in row else True
+    values = find_column(samples, row["group"], "group")
     return {
         name: role
         for role in ("case", "control")
-        for name in samples.index[
-            matching(find_column(samples, row["group"], "group"), row[role], role)
-        ]
+        for name in samples.index[matching(values, row[role], role) & passing]
     }
 
 

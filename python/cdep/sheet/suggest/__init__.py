@@ -25,6 +25,7 @@ _CASES = {
 _CONTROLS = {
     Reading.CONTROL: "read as controls",
     Reading.ADJACENT: "read as unaffected, though perhaps from patients",
+    Reading.HINTED: "have a word or a letter that often stands for its controls",
     Reading.BASELINE: "read as untreated or wild type",
     Reading.TISSUE: "name only a tissue",
 }

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
 from cdep._arrays import Flags
-from cdep.sheet.suggest.fields import Field
+from cdep.sheet.suggest.fields import Field, in_context
 from cdep.sheet.suggest.question import Question, Reading
 from cdep.sheet.suggest.terms import Disease, Term, terms_of
 from cdep.study import LEAST_GROUP
@@ -21,7 +22,13 @@ _CASES = {
     Reading.EXPOSED: 1.0,
     Reading.CODED: 1.0,
 }
-_CONTROLS = {Reading.CONTROL: 3.0, Reading.ADJACENT: 2.5, Reading.BASELINE: 0.5, Reading.TISSUE: 0}
+_CONTROLS = {
+    Reading.CONTROL: 3.0,
+    Reading.ADJACENT: 2.5,
+    Reading.HINTED: 1.0,
+    Reading.BASELINE: 0.5,
+    Reading.TISSUE: 0,
+}
 # Beside a tumour, these are more often the patient's own than a control.
 _NEVER_CONTROLS = {"blood", "stroma", "lymph node"}
 # Letters that stand for the groups in names such as T1 and N1.
@@ -109,7 +116,7 @@ def _states_disease(term: Term) -> bool:
 
 
 def _contrasts(field: Field, question: Question) -> Iterator[Contrast]:
-    readings = _with_answers(field, question)
+    readings = in_context(field, question)
     sizes: Counter[Reading] = Counter()
     for reading, size in zip(readings, np.bincount(field.codes), strict=True):
         sizes[reading] += size
@@ -137,22 +144,6 @@ def _contrasts(field: Field, question: Question) -> Iterator[Contrast]:
         yield from _coded(field, question)
 
 
-def _with_answers(field: Field, question: Question) -> list[Reading]:
-    """The readings, with "yes" and "no" in a field such as "asthma", and "diagnosis: none"."""
-    readings = list(field.readings(question))
-    name = [term for term in terms_of(field.name) if not term.is_a("filler")]
-    if not all(question.relation(term) or term.is_a("ill", "lesion") for term in name):
-        return readings
-    subject = question.read(name)
-    is_asked = subject in (Reading.ASKED, Reading.BROADER, Reading.ILL)
-    for place, terms in enumerate(field.terms):
-        if len(terms) == 1 and is_asked and terms[0].is_a("yes", "no"):
-            readings[place] = subject if terms[0].is_a("yes") else Reading.CONTROL
-        elif [term.key for term in terms] == ["none"] and not name and "group" in field.topics:
-            readings[place] = Reading.CONTROL
-    return readings
-
-
 def _is_sound(
     field: Field, question: Question, readings: list[Reading], case: Reading, control: Reading
 ) -> bool:
@@ -164,7 +155,8 @@ def _is_sound(
         experiment = bool(field.topics & {"treatment", "genotype"})
         if question.is_open:
             return case is Reading.EXPOSED or (experiment and _is_one_kind(field, readings, case))
-        return case is Reading.ASKED and not question.is_cancer
+        model = case is Reading.EXPOSED and _are_carriers(field, readings)
+        return (case is Reading.ASKED or model) and not question.is_cancer
     if named:
         return case is Reading.ASKED or field.describes or "treatment" in field.topics
     if case is Reading.ILL:
@@ -172,12 +164,26 @@ def _is_sound(
     if question.is_open:
         fit = field.describes or bool(field.topics & {"treatment", "genotype"})
         return fit and _is_one_kind(field, readings, case)
+    if case is Reading.EXPOSED:
+        return _are_carriers(field, readings) and not question.is_cancer
     alone = not {Reading.OTHER, Reading.EXPOSED, Reading.BASELINE} & set(readings)
     return field.describes and alone and _is_one_kind(field, readings, case)
 
 
+def _are_carriers(field: Field, readings: list[Reading]) -> bool:
+    """Whether the altered samples are one kind of mutant, as patients or a disease's model are."""
+    carriers = field.having(lambda term: term.is_a("carrier"))
+    altered = field.samples(reading is Reading.EXPOSED for reading in readings)
+    kinds = {
+        frozenset(term.key for term in terms)
+        for terms, reading in zip(field.own_terms, readings, strict=True)
+        if reading is Reading.EXPOSED
+    }
+    return bool(carriers[altered].all()) and len(kinds) == 1
+
+
 def _names_tissue(field: Field, question: Question, readings: list[Reading]) -> bool:
-    """Whether the values with no disease name one solid tissue, and not another organ."""
+    """Whether the values with no disease name one solid tissue, or those of the cases."""
     plain = [
         frozenset(term for term in terms if term.tissue)
         for terms, reading in zip(field.terms, readings, strict=True)
@@ -186,9 +192,13 @@ def _names_tissue(field: Field, question: Question, readings: list[Reading]) -> 
     tissues = {frozenset(term.tissue for term in terms) for terms in plain}
     organs = {term.tissue for terms in plain for term in terms if term.is_a("organ")}
     foreign = question.is_cancer and organs and not organs & question.tissues
-    return (
-        len(tissues) == 1 and all(tissues) and not foreign and not _NEVER_CONTROLS & tissues.pop()
-    )
+    ill = {
+        frozenset(term.tissue for term in terms if term.tissue)
+        for terms, reading in zip(field.terms, readings, strict=True)
+        if reading is Reading.ASKED
+    }
+    alike = len(tissues) == 1 or tissues <= ill
+    return alike and not foreign and all(one and not one & _NEVER_CONTROLS for one in tissues)
 
 
 def _is_one_kind(field: Field, readings: list[Reading], case: Reading) -> bool:
@@ -211,16 +221,16 @@ def _closest(field: Field, question: Question, cases: list[bool]) -> Flags:
 
 def _coded(field: Field, question: Question) -> Iterator[Contrast]:
     """Names that differ in one letter, such as T1 and N1."""
-    codes = ["".join(t.key for t in terms if not t.key.isdigit()) for terms in field.own_terms]
-    if len(set(codes)) != 2:
-        return
-    control = next((code for code in _CONTROL_CODES if code in codes), None)
-    case = next(code for code in codes if code != control)
-    # C may be the cancer, and P the tissue beside it.
-    unsure = control == "c" and question.is_cancer and case != "t"
-    if control and not unsure and len(case) == 1 and case in _CASE_CODES + question.initials:
-        is_case = field.samples(code == case for code in codes)
-        yield Contrast(field, is_case, ~is_case, Reading.CODED, Reading.CONTROL)
+    # A small h is hours.
+    keys = [{t.key for t in terms if t.capitals or t.key != "h"} for terms in field.own_terms]
+    cases = dict.fromkeys(_CASE_CODES + question.initials)
+    for case, control in [*product(cases, _CONTROL_CODES), *((one, f"n{one}") for one in cases)]:
+        # C may be the cancer, and P the tissue beside it.
+        unsure = control == "c" and question.is_cancer and case != "t"
+        if not unsure and all((case in own) != (control in own) for own in keys):
+            is_case = field.samples(case in own for own in keys)
+            yield Contrast(field, is_case, ~is_case, Reading.CODED, Reading.CONTROL)
+            return
 
 
 def _may_answer(contrast: Contrast, fields: list[Field], question: Question) -> bool:
@@ -236,6 +246,8 @@ def _may_answer(contrast: Contrast, fields: list[Field], question: Question) -> 
     if (another & ~asked)[contrast.case].all():
         return False
     said = contrast.field.having(lambda term: term.is_a("healthy", "normal", "adjacent"))
+    if contrast.case_reading is Reading.EXPOSED:
+        return not (asked | cultured)[contrast.control].any()
     if contrast.case_reading is not Reading.UNKNOWN or said[contrast.control].any():
         return True
     arms = any(

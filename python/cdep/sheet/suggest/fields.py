@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import compress
 from operator import and_
 
 import numpy as np
@@ -102,6 +103,44 @@ def fields_of(samples: pd.DataFrame) -> list[Field]:
         for name, column in samples.items()
         if not HOUSEKEEPING.match(str(name))
     ]
+
+
+def in_context(field: Field, question: Question) -> list[Reading]:
+    """What each of a field's texts says, given its name and the other texts."""
+    return _with_hints(field, question, _with_answers(field, question))
+
+
+def _with_answers(field: Field, question: Question) -> list[Reading]:
+    """The readings, with "yes" and "no" in a field such as "asthma", and "diagnosis: none"."""
+    readings = list(field.readings(question))
+    name = [term for term in terms_of(field.name) if not term.is_a("filler")]
+    if not all(question.relation(term) or term.is_a("ill", "lesion") for term in name):
+        return readings
+    subject = question.read(name)
+    is_asked = subject in (Reading.ASKED, Reading.BROADER, Reading.ILL)
+    for place, terms in enumerate(field.terms):
+        if len(terms) == 1 and is_asked and terms[0].is_a("yes", "no"):
+            readings[place] = subject if terms[0].is_a("yes") else Reading.CONTROL
+        elif [term.key for term in terms] == ["none"] and not name and "group" in field.topics:
+            readings[place] = Reading.CONTROL
+    return readings
+
+
+def _with_hints(field: Field, question: Question, readings: list[Reading]) -> list[Reading]:
+    """Beside values that name the disease, "N1" and "donor" are controls, if they name no other."""
+    named = [reading in (Reading.ASKED, Reading.BROADER) for reading in readings]
+    if not field.describes or not any(named):
+        return readings
+    taken = {term.key for terms in compress(field.own_terms, named) for term in terms}
+    vague = (Reading.OTHER, Reading.TISSUE, Reading.UNKNOWN, Reading.MISSING)
+    hinted = []
+    for reading, terms in zip(readings, field.own_terms, strict=True):
+        hints = [
+            t for t in terms if question.hints_at_control(t) and (t.key not in taken or t.diseases)
+        ]
+        another = any(question.relation(term) for term in terms if term not in hints)
+        hinted.append(Reading.HINTED if reading in vague and hints and not another else reading)
+    return hinted
 
 
 def _spells_out(question: Question, terms: list[Term]) -> bool:

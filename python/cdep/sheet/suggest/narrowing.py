@@ -68,7 +68,8 @@ def _same_condition(contrast: Contrast, field: Field, question: Question) -> Ite
         ill = another if question.is_cancer else another | read_as(Reading.ASKED)
         yield Limit(field.name, ~(ill & contrast.control), "controls with a disease")
     sound = read_as(Reading.ADJACENT, Reading.CONTROL) & ~field.having(lambda t: t.is_a("control"))
-    if (read_as(Reading.ASKED, Reading.BROADER, Reading.ILL) & contrast.case).any():
+    agrees = sound[contrast.control].all() and sound[contrast.case].mean() < 0.5
+    if agrees or (read_as(Reading.ASKED, Reading.BROADER, Reading.ILL) & contrast.case).any():
         yield Limit(field.name, ~(sound & contrast.case), "patients' sound tissue")
 
 
@@ -105,11 +106,20 @@ def _untreated(contrast: Contrast, field: Field, question: Question) -> Iterator
         return
     if any(term.is_a("exposed") for term in question.terms):
         return
+    if "elsewhere" in field.topics:
+        return
     if "treatment" in field.topics and field is not contrast.field:
         untouched = field.samples(map(_is_untouched, field.terms))
-        if (untouched & contrast.case).any():
-            missing = field.samples(map(is_missing, field.terms))
-            yield Limit(field.name, untouched | missing, "treated or later samples")
+        kept = untouched | field.samples(map(is_missing, field.terms))
+        # "Lithium treatment: yes" is a patient's history, and no arm of an experiment.
+        ticked = field.samples(
+            any(t.is_a("yes") and t.key.isalpha() for t in terms[:1]) for terms in field.terms
+        )
+        history = (
+            ticked[~kept].all() and kept[contrast.control].all() and len(terms_of(field.name)) > 1
+        )
+        if (untouched & contrast.case).any() and not history:
+            yield Limit(field.name, kept, "treated or later samples")
     elif field.describes:
         treated = field.samples(
             any(term.is_a("exposed") for term in terms) and not _is_untouched(terms)
@@ -127,7 +137,9 @@ def _is_untouched(terms: list[Term]) -> bool:
 
 
 def _typical(contrast: Contrast, field: Field, question: Question) -> Iterator[Limit]:
-    if field.describes and not any(term.is_a("aside") for term in question.terms):
+    if (field.describes or field is contrast.field) and not any(
+        term.is_a("aside") for term in question.terms
+    ):
         aside = field.having(lambda term: term.is_a("aside") and not term.negated)
         yield Limit(field.name, ~aside, "cell lines, metastases or recovered patients")
 
@@ -157,7 +169,7 @@ def _may_be_one_person(contrast: Contrast, question: Question) -> bool:
         return False
     return (
         question.is_cancer
-        or contrast.control_reading is not Reading.CONTROL
+        or contrast.control_reading not in (Reading.CONTROL, Reading.HINTED)
         or "treatment" in field.topics
         or bool(field.having(lambda term: term.is_a("lesion", "exposed"))[contrast.case].all())
     )

@@ -6,7 +6,15 @@ from difflib import SequenceMatcher
 from enum import Enum, auto
 from functools import lru_cache
 
-from cdep.sheet.suggest.terms import CANCER, Disease, Term, histologies, is_of_any_organ, terms_of
+from cdep.sheet.suggest.terms import (
+    CANCER,
+    Disease,
+    Term,
+    histologies,
+    is_of_any_organ,
+    terms_of,
+    usual_controls,
+)
 
 _VERSUS = re.compile(r"(?<!graft)\s+(?:vs\.?|versus|compared (?:with|to))\s+(?!host)", re.I)
 _UNSPOKEN = re.compile(r"['\u2019]s\b|\b(?:of|the|and)\b")
@@ -25,6 +33,7 @@ class Reading(Enum):
     OTHER = auto()  # another disease
     CONTROL = auto()  # "healthy", "no rejection"
     ADJACENT = auto()  # a control with a reservation, such as a patient's sound tissue
+    HINTED = auto()  # "N1" or "donor", beside the disease
     BASELINE = auto()  # "untreated", "wild type"
     TISSUE = auto()  # a tissue, and nothing else
     UNKNOWN = auto()
@@ -111,7 +120,8 @@ class Question:
             return Reading.ASKED
         if any(_may_be(found, asked) for found, asked in pairs):
             return Reading.BROADER
-        return Reading.OTHER if term.capitals or not term.is_a("abbreviation") else None
+        meant = not term.is_a("abbreviation") or (term.capitals and not term.is_a("baseline"))
+        return Reading.OTHER if meant else None
 
     def _is_acronym(self, term: Term) -> bool:
         """The last word, such as "syndrome", may be left out of a long one."""
@@ -145,21 +155,30 @@ class Question:
         for reading in (Reading.ASKED, Reading.OTHER, Reading.BROADER):
             if reading in stated:
                 return reading
-        if kinds & {"ill", "lesion"} or lacked & _SOUND:
+        words = [term for term in terms if not term.key.isdigit() and not term.is_a("filler")]
+        graded = "degree" in kinds and all(term.is_a("degree", "tissue", "organ") for term in words)
+        if kinds & {"ill", "lesion"} or lacked & _SOUND or graded:
             return Reading.ILL
         if "baseline" in kinds or lacked & {"exposed", "altered"}:
             return Reading.BASELINE
         if kinds & {"exposed", "altered"}:
             return Reading.EXPOSED
-        words = [term for term in terms if not term.key.isdigit()]
-        if all(term.is_a("tissue", "organ", "filler") for term in words):
+        if all(term.is_a("tissue", "organ") for term in words):
             return Reading.TISSUE
         return Reading.UNKNOWN
 
+    def hints_at_control(self, term: Term) -> bool:
+        if len(term.key) <= 2 and not term.capitals:
+            return False
+        if any(term.key in usual_controls(disease) for disease in self.diseases):
+            return True
+        # In a study of cancer, C is as often the cancer, and H the high grade.
+        return term.is_a("hint") and not self.is_cancer
+
     def names_another(self, term: Term) -> bool:
         """Whether a term is surely another disease: an abbreviation may be anything."""
-        sure = term.is_a("disease") and not term.negated and not term.is_a("abbreviation")
-        return sure and self.relation(term) is Reading.OTHER
+        sure = term.is_a("disease") and not term.is_a("abbreviation", "exposure")
+        return sure and not term.negated and self.relation(term) is Reading.OTHER
 
     def _diseases_in(self, terms: list[Term]) -> tuple[set[Reading], bool]:
         """How the diseases that are stated bear on the question, and whether its own is denied."""

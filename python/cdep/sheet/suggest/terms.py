@@ -16,11 +16,13 @@ Disease = frozenset[str]
 CANCER: Disease = frozenset({"cancer"})
 
 _WORD = re.compile(r"[A-Z]+(?=[A-Z][a-z]{3})|[A-Z]?[a-z]+|[A-Z]+(?:s(?![a-z]))?|\d+|[,;()|]")
+_MINUS = re.compile(r"(?<=\w)\(?-(?=[,;/)]|$)")
 _BREAKS = frozenset(",;()|")
 _SPELLING = re.compile(r"(?<=\w{4})s$|(?<=mo)u(?=r)|[ao](?=e\w\w)")
 _PREFIX = re.compile(r"(?:non|un)(?=\w{4})")
 _NEOPLASM = re.compile(r"\w{3,}oma")
 _AILMENT = re.compile(r"\w{3,}(?:itis?|osis?|iasis?|opathy|emia|plasia|trophy|uria|penia)")
+_OFTEN_MISTYPED = ("normal", "control", "healthy", "patient", "tumor")
 _LONGEST_TERM = 6
 # Shorter terms must be written as one word: "T2D" is a disease, and "A_D" is not.
 _SPACED = 5
@@ -50,12 +52,12 @@ def terms_of(text: str) -> list[Term]:
     >>> [(term.key, term.negated) for term in terms_of("Non-tumour, HC")]
     [('tumor', True), ('hc', False)]
     """
-    found = list(_phrases(text))
+    found = list(_phrases(_MINUS.sub(" dash", text)))
     found = [_with_organ(term, found, place) for place, term in enumerate(found)]
     return [
         replace(term, negated=True) if _is_negated(found, place) else term
         for place, term in enumerate(found)
-        if term.key != "non" and term.key not in _BREAKS
+        if term.key not in ("non", "dash") and term.key not in _BREAKS
     ]
 
 
@@ -70,6 +72,15 @@ def name_of(disease: Disease) -> str:
     """Its narrowest names."""
     broader = {_load("diseases").get(name, {}).get("is") for name in disease}
     return ", ".join(sorted(disease - broader))
+
+
+@cache
+def usual_controls(disease: Disease) -> frozenset[str]:
+    """The keys of terms that, beside this disease, stand for its controls: "NCF" beside "CF"."""
+    entries = [_load("diseases").get(name, {}) for name in disease]
+    terms = [term for entry in entries for term in _listed(entry.get("beside", ""))]
+    short = [term for entry in entries for term in _listed(entry.get("also", "")) if term.isupper()]
+    return frozenset([*map(key_of, terms), *(f"n{key_of(term)}" for term in short)])
 
 
 def key_of(text: str) -> str:
@@ -108,6 +119,9 @@ def _parts(word: str) -> list[Term]:
         rest = word[prefix.end() :]
         if rest in known or prefix[0] == "non":
             return [Term("non"), *([known[rest]] if rest in known else _parts(rest))]
+    for meant in _OFTEN_MISTYPED:
+        if word[0] == meant[0] and sorted(word) == sorted(meant):
+            return [known[meant]]
     if _NEOPLASM.fullmatch(word):
         return [Term(word, frozenset({"disease", "unlisted"}), (CANCER | {word},))]
     if _AILMENT.fullmatch(word):
@@ -122,8 +136,11 @@ def _is_negated(terms: list[Term], place: int) -> bool:
     term = terms[place]
     if term.is_a("filler") and not term.diseases:
         return False
-    if any(later.is_a("absence") for later in terms[place + 1 : place + 2]):
-        return True
+    # "HIV-" is a test's result, but "tumor-" is a name cut short.
+    tested = any("infection" in disease for disease in term.diseases)
+    for later in terms[place + 1 : place + 2]:
+        if later.is_a("absence") or (tested and later.key == "dash"):
+            return True
     for distance, earlier in enumerate(reversed(terms[max(0, place - _REACH - 1) : place])):
         if earlier.key in ("non", "un"):
             return distance == 0
@@ -198,6 +215,9 @@ def _vocabulary() -> dict[str, Term]:
             diseases[add(term, "disease")].append(lineage(name))
             if entry.get("exposure"):
                 add(term, "exposure")
+        for term in _listed(entry.get("beside", "")):
+            if " " in term:
+                add(term, "phrase")
         for term in _listed(entry.get("unlike", "")):
             diseases[add(term, "unlike")].append(lineage(name))
     return {
