@@ -1,8 +1,7 @@
 import pandas as pd
 import pytest
 from cdep import geo
-from cdep.sheet.groups import choose_samples
-from cdep.sheet.rows import make_row
+from cdep.sheet.groups import find_column, matching, select
 from cdep.sheet.suggest import suggest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -29,8 +28,11 @@ def kinds_chosen(samples, question, each=4):
 def checked(samples, question):
     """The suggestion, after a sheet's own matching has selected the same samples by its row."""
     if found := suggest(samples, question):
-        chosen = choose_samples(samples, make_row({"study": "a", "expression": "a"} | found.row))
-        assert (chosen.having("case"), chosen.having("control")) == (found.case, found.control)
+        row = found.row
+        passing = select(samples, row["where"], "where") if "where" in row else True
+        for role in ("case", "control"):
+            matched = matching(find_column(samples, row["group"], "group"), row[role], role)
+            assert list(samples.index[matched & passing]) == getattr(found, role)
     return found
 
 
@@ -169,4 +171,4 @@ def test_a_series_suggests_a_row_that_it_can_analyse(write):
     series = geo.read(write("GSE1_series_matrix.txt", "\n".join(map("\t".join, lines)) + "\n"))
     found = series.suggest()
     study = series.study(**found.row)
-    assert (list(study.case), list(study.control)) == (names[3:], names[:3])
+    assert (sorted(study.case), sorted(study.control)) == (names[3:], names[:3])

@@ -35,7 +35,7 @@ def cells_for(
     It goes by the contrast's own field if that can be done, or else by title, or else by name.
     """
     own = part.field.name
-    ways = [
+    ways: list[list[tuple[str, Contrast, list[Limit]]]] = [
         [(own, part, limits), (own, whole, limits)],
         [("title", part, [])],
         [("sample", part, [])],

@@ -140,7 +140,7 @@ def _contrasts(field: Field, question: Question) -> Iterator[Contrast]:
             case,
             controls[0],
         )
-    elif field.describes and not question.is_open and not question.against:
+    elif field.describes and not question.against:
         yield from _coded(field, question)
 
 
@@ -223,7 +223,7 @@ def _coded(field: Field, question: Question) -> Iterator[Contrast]:
     """Names that differ in one letter, such as T1 and N1."""
     # A small h is hours.
     keys = [{t.key for t in terms if t.capitals or t.key != "h"} for terms in field.own_terms]
-    cases = dict.fromkeys(_CASE_CODES + question.initials)
+    cases = dict.fromkeys("t" if question.is_open else _CASE_CODES + question.initials)
     for case, control in [*product(cases, _CONTROL_CODES), *((one, f"n{one}") for one in cases)]:
         # C may be the cancer, and P the tissue beside it.
         unsure = control == "c" and question.is_cancer and case != "t"
