@@ -227,18 +227,18 @@ def brief_view(lines):
 
 
 def series_matrix(
-    accession="GSE1", *, platform="GPL1", first=1, fields=(), ids=PROBES, values=None
+    accession="GSE1", *, platform="GPL1", first=1, size=4, fields=(), ids=PROBES, values=None
 ):
     """Two tumours and two normals. `fields` are (key, cells) lines that replace like keys."""
-    samples = [f"GSM{first + number}" for number in range(4)]
+    samples = [f"GSM{first + number}" for number in range(size)]
     if values is None:
-        values = np.random.default_rng(first).normal(8, 1, (len(ids), 4)).round(3)
+        values = np.random.default_rng(first).normal(8, 1, (len(ids), size)).round(3)
     standard = [
         ("title", ["T1", "T2", "N1", "N2"]),
         ("geo_accession", samples),
-        ("organism_ch1", ["Homo sapiens"] * 4),
+        ("organism_ch1", ["Homo sapiens"] * size),
         ("characteristics_ch1", ["tissue: tumour"] * 2 + ["tissue: normal"] * 2),
-        ("platform_id", [platform] * 4),
+        ("platform_id", [platform] * size),
     ]
     lines = [line for line in standard if line[0] not in dict(fields)] + list(fields)
     return "\n".join(

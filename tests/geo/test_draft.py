@@ -139,6 +139,21 @@ def test_only_counted_samples_count(geo, search, loaded):
     assert set(loaded()["GSE3"].genes) == set(ENTREZ)
 
 
+def test_half_a_pair_does_not_count(geo, search, loaded):
+    patients = [f"patient: {number}" for number in range(4)] * 2
+    joints = [f"disease: {QUESTION}"] * 4 + ["disease: adjacent normal"] * 4
+    fields = [("title", list("stuvwxyz")), ("type", ["SRA"] * 8)]
+    fields += [("characteristics_ch1", joints), ("characteristics_ch1", patients)]
+    for number, counted in ((3, range(31, 38)), (4, range(41, 46))):
+        text = series_matrix(f"GSE{number}", first=10 * number, size=8, fields=fields, ids=[])
+        geo.add_series(text)
+        geo.add_counts(f"GSE{number}", counts(*(f"GSM{sample}" for sample in counted)))
+    draft = search()
+    assert draft.loc["GSE3", ["block", "cases", "controls"]].tolist() == ["patient", 3, 3]
+    assert draft.loc["# GSE4", ["cases", "controls"]].tolist() == [1, 1]
+    assert list(loaded()) == ["GSE1", "GSE2", "GSE3"]
+
+
 @pytest.mark.parametrize("brief", [True, False])
 def test_one_row_a_platform(brief, geo, search, loaded):
     geo.add("annot", "GPL2.annot.gz", platform_soft("GPL2"))

@@ -11,6 +11,7 @@ import pandas as pd
 from cdep.errors import InputError, listing
 from cdep.formats.files import reading, remembered
 from cdep.formats.geo.family import read_platform_tables
+from cdep.formats.tables import folded
 from cdep.genes.ids import HUMAN, species_name
 from cdep.genes.platforms import platform_of
 from cdep.io import Sources
@@ -166,7 +167,7 @@ def _measured(row: Candidate, part: Outline, valued: frozenset[str]) -> Candidat
     groups = [[name for name in group if name in valued] for group in (row.case, row.control)]
     present = sum(map(len, groups))
     if (column := row.cells.get("block")) in part.samples:
-        blocks = part.samples[str(column)]
+        blocks = part.samples[str(column)].map(folded)
         whole = set(blocks[groups[0]]) & set(blocks[groups[1]])
         groups = [[name for name in group if blocks[name] in whole] for group in groups]
     row = replace(row, case=tuple(groups[0]), control=tuple(groups[1]))
