@@ -68,9 +68,9 @@ def test_constant_empty_and_unnamed_rows_are_ordinary():
 
 def test_dates_are_named_and_never_merged():
     table = frame(5).set_axis(["1-Mar", "1-Mar", "2-Sep", "SEPT7", "DEC1"])
-    with pytest.warns(UserWarning, match="2 gene symbols into dates: '1-Mar', '2-Sep'"):
+    with pytest.warns(UserWarning, match="dates that fit no single gene: '1-Mar'"):
         study = Study(table, CASE, CONTROL)
-    assert study.genes.tolist() == ["2-Sep", "DEC1", "SEPT7"]
+    assert study.genes.tolist() == ["DEC1", "SEPT2", "SEPT7"]
 
 
 @pytest.mark.parametrize(

@@ -125,8 +125,7 @@ def test_workbook_with_a_cover_sheet_and_a_date(tmp_path, write, load):
             table.to_excel(book, sheet_name="Values", startrow=2, startcol=1)
     samples = write("samples.csv", SAMPLES)
     assert_clean(load("clean.xlsx", samples=samples))
-    with pytest.warns(UserWarning, match="into dates: '2021-09-02'"):
-        load("dated.xlsx", samples=samples)
+    assert "SEPT2" in load("dated.xlsx", samples=samples).genes
 
 
 @pytest.mark.parametrize("labels", ["0 0 1 1", "tumour tumour normal normal", "T T N N"])

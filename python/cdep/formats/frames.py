@@ -22,3 +22,12 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
         str(name): row_ids(pd.Index(column.astype(object))) for name, column in table.items()
     }
     return pd.DataFrame(columns, index=row_ids(table.index))
+
+
+def with_columns(values: pd.DataFrame, beside: pd.DataFrame) -> pd.DataFrame:
+    """A table of numbers with columns that describe its rows, and no copy of the numbers."""
+    table = values.copy(deep=False)
+    for name, column in beside.items():
+        if name not in table:
+            table[name] = column.to_numpy(object)
+    return table

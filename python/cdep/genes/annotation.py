@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +15,7 @@ from cdep.formats.geo.reader import is_geo_file
 from cdep.formats.grid import Grid
 from cdep.formats.tables import open_grid
 from cdep.genes.ids import ENSEMBL, PROBE, SYMBOL, kind_of
-from cdep.genes.platforms import Platform, platform_of
+from cdep.genes.platforms import Platform, accession_column, platform_of
 from cdep.model.decision import Decision
 
 _NOT_A_SYMBOL = re.compile(r"|-.*|NA|NULL|[A-Z]{1,2}_?\d{5,}|.*(?:///|\s).*")
@@ -31,12 +32,25 @@ class Naming:
 
 
 @remembered(8)
-def _read_platforms(path: Path) -> dict[str, Platform | list[str]]:
-    """Each platform in the file; for one that names no genes, its columns."""
+def _read_platforms(path: Path) -> dict[str, Platform | str]:
+    """Each platform in the file; for one that names no genes, what to do about that."""
     from_geo = is_geo_file(path)
     with reading(path):
         tables = read_platform_tables(path) if from_geo else {path.name: open_grid(path)}
-        return {name: platform_of(grid, name) or grid.header for name, grid in tables.items()}
+        return {name: platform_of(grid, name) or _remedy(grid) for name, grid in tables.items()}
+
+
+def _remedy(grid: Grid) -> str:
+    if column := accession_column(grid):
+        return (
+            f"It has only RefSeq or GenBank accessions, in {column!r}. In `platform`, give a "
+            "two-column table of probes and genes, from the chip's Bioconductor annotation "
+            "package (such as hugene20sttranscriptcluster.db), its maker, or Ensembl's BioMart"
+        )
+    return (
+        f"Its columns are {listing(grid.header, 20)}. In `platform`, give a two-column table of "
+        "probes and genes"
+    )
 
 
 def through_file(path: Path, ids: list[str], measured_on: set[str], *, keep_multi: bool) -> Naming:
@@ -59,15 +73,14 @@ def through_file(path: Path, ids: list[str], measured_on: set[str], *, keep_mult
     if is_geo_file(path) and kind_of(ids) in (SYMBOL, ENSEMBL):
         return Naming()
     raise InputError(
-        f"{path} lists no gene symbols, Entrez ids or Ensembl ids. Its columns are "
-        f"{listing(platform, 20)}. In `platform`, give a two-column table of probes and genes, "
+        f"{path} lists no gene symbols, Entrez ids or Ensembl ids. {platform}, "
         "or write none to keep the probes."
     )
 
 
 def _through(platform: Platform, ids: list[str], keep_multi: bool) -> Naming:
     gene_of, decision = platform.genes_of(ids, keep_multi=keep_multi)
-    return Naming(gene_of, platform.symbols, None, (decision,))
+    return Naming(gene_of, platform.symbols, platform.kind, (decision,))
 
 
 def within_series(series: Deposit, name: str, ids: list[str], *, keep_multi: bool) -> Naming:
@@ -76,9 +89,11 @@ def within_series(series: Deposit, name: str, ids: list[str], *, keep_multi: boo
     platform = grid and platform_of(_with_symbol_column(grid), name)
     if grid and platform:
         if platform.source == "Identifier symbol":
-            platform = replace(
-                platform, genes=platform.genes[~platform.genes.str.fullmatch(_NOT_A_SYMBOL)]
-            )
+            measured = {
+                probe: tuple(filterfalse(_NOT_A_SYMBOL.fullmatch, genes))
+                for probe, genes in platform.measured.items()
+            }
+            platform = replace(platform, measured=measured)
         return _through(platform, ids, keep_multi)
     return as_probes(name, ids)
 

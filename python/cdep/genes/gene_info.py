@@ -13,6 +13,7 @@ from cdep.errors import InputError
 from cdep.formats.files import read_text_bytes, reading, remembered
 from cdep.formats.layout import find_grid
 from cdep.formats.tables import name_key
+from cdep.genes.dates import RENAMED
 from cdep.genes.ids import ENSEMBL, ENTREZ, HUMAN, MOUSE, RAT
 
 SPECIES = {
@@ -51,7 +52,11 @@ class GeneInfo:
         if kind == ENSEMBL:
             return [self._by_ensembl.get(gene) for gene in genes]
         exact, loose = self._by_symbol
-        return [exact.get(gene) or loose.get(gene.upper()) for gene in genes]
+        return [exact.get(gene) or loose.get(gene.upper()) or self._odd(gene) for gene in genes]
+
+    def _odd(self, gene: str) -> str | None:
+        """Tables of symbols often fall back on the Ensembl id of a gene that has none."""
+        return self._by_ensembl.get(gene.partition(".")[0]) if gene.startswith("ENS") else None
 
     @cached_property
     def _by_ensembl(self) -> dict[str, str | None]:
@@ -72,9 +77,10 @@ class GeneInfo:
         )
         placeholders = {f"LOC{gene}": gene for gene in self.ids}
         current = _unambiguous(zip(map(str.upper, self.names), self.ids, strict=True))
-        return _unambiguous(
-            zip(self.names, self.ids, strict=True)
-        ), aliases | placeholders | current
+        # SEPT2 is also listed as an alias of SEPTIN6.
+        renamed = {old: current[new] for old, new in RENAMED.items() if new in current}
+        exact = _unambiguous(zip(self.names, self.ids, strict=True))
+        return exact, aliases | renamed | placeholders | current
 
 
 def _unambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, str | None]:

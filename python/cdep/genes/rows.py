@@ -1,37 +1,49 @@
 """Which gene each row of a table measures."""
 
 import re
-import warnings
-from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
-from itertools import compress, filterfalse
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cdep._arrays import Flags, Ints
+from cdep._arrays import Ints
 from cdep._core import text
-from cdep.errors import listing
 from cdep.formats.frames import row_ids
-from cdep.genes.ids import ENSEMBL, ENTREZ, kind_of
+from cdep.formats.tables import name_key
+from cdep.genes.columns import (
+    EMPTY,
+    PROBE_NAMES,
+    gene_columns,
+    id_column,
+    may_name_genes,
+    names_entrez_ids,
+)
+from cdep.genes.compound import parts_of
+from cdep.genes.ids import (
+    ENSEMBL,
+    ENTREZ,
+    GENES,
+    PRIVATE,
+    PROBE,
+    PROBE_NUMBERS,
+    ROW_NUMBERS,
+    SYMBOL,
+    UNKNOWN,
+    is_numbering,
+    kind_of,
+    sample_of,
+)
+from cdep.genes.strays import corrections
 from cdep.model.decision import Decision
 
-_MONTH = "(?:jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]?"
-_DATE = re.compile(
-    rf"\d\d?[-/. ]+{_MONTH}\.?(?:[-/ ]\d+)?|(?:Mar|Sep|Oct|Dec|Feb|Nov|Apr)-\d\d"
-    r"|\d{4}-\d\d-\d\d(?:[ T][\d:]+)?|\d\d?[/.]\d\d?[/.]\d{2,4}",
-    re.IGNORECASE,
-)
-_MONTHS_FIRST = ("Mar-", "Sep-", "Oct-", "Dec-", "Feb-", "Nov-", "Apr-")
-# What HTSeq, STAR and spreadsheets add below the genes. Newer HTSeq starts them with "__".
-_TALLIES = (
-    *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
-    *("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique"),
-    *("Total", "total", "TOTAL", "Totals", "Grand Total", "Sum"),
-)
-_VERSION = re.compile(r"^(ENS[A-Z]*G\d+)(?:\.\d+)?(?:_PAR_Y|_\d+|_at|[|_:].*)?$")
+_VERSION = re.compile(r"^(ENS[A-Z]*G\d+)(?:\.\d+)?(?:_PAR_Y|_\d+|_at|[|_:](?!.*ENS[A-Z]*G).*)?$")
+# Entrez ids run far past this, and the rows of a table do not.
+_MOST_ROWS = 100_000
+_SAMPLED_ROWS = 200
+
+ByKind = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -46,6 +58,100 @@ class Rows:
     decisions: tuple[Decision, ...]
 
 
+@dataclass(frozen=True)
+class RowIds:
+    """A table's own `ids`, and for each row its gene, where that is not simply its id.
+
+    `kind` is that of the genes, where their spelling would mislead.
+    """
+
+    ids: list[str]
+    genes: list[str] | None = None
+    symbols: "pd.Series[str] | None" = None
+    kind: str | None = None
+    decisions: tuple[Decision, ...] = ()
+
+
+def ids_of(frame: pd.DataFrame, samples: Collection[Hashable]) -> RowIds:
+    """The genes of a frame's rows: in its index, within compound ids, or in a column beside."""
+    columns = _descriptions(frame, set(samples))
+    name, ids = columns.pop(0)
+    own = kinds_within(name, ids, has_genes_beside=False)
+    if not columns and own.keys() <= {kind_of(ids)} - {*PRIVATE}:
+        return RowIds(ids)
+    header, cells = [name for name, _ in columns], dict(enumerate(ids for _, ids in columns))
+    places = gene_columns(header, cells)
+    beside = {kind: cells[place] for kind, place in places.items()}
+    own = kinds_within(name, ids, has_genes_beside=bool(beside))
+    if ROW_NUMBERS in own and (place := _place_of_ids(header, cells)) is not None:
+        name, ids = columns[place]
+        own = kinds_within(name, ids, has_genes_beside=bool(set(places.values()) - {place}))
+    kind = next(iter(own))
+    if own[kind] is not ids:
+        kind, source = _best(own), "within the compound ids"
+    elif kind in (*PRIVATE, PROBE) and beside:
+        own, source = {}, f"beside the {kind}"
+        kind = _best(beside)
+        source = f"of {header[places[kind]]!r}, {source}"
+    else:
+        symbols = _labels(ids, kind, beside.get(SYMBOL))
+        return RowIds(ids, None, symbols, kind if kind in (*PRIVATE, ENTREZ) else None)
+    offered = beside | own
+    genes = offered[kind]
+    if kind == SYMBOL and ENSEMBL in offered:
+        genes = [a if a not in EMPTY else b for a, b in zip(genes, offered[ENSEMBL], strict=True)]
+    decision = Decision("genes", kind, f"the {kind} {source}")
+    return RowIds(ids, genes, _labels(genes, kind, offered.get(SYMBOL)), kind, (decision,))
+
+
+def _descriptions(frame: pd.DataFrame, samples: set[Hashable]) -> list[tuple[str, list[str]]]:
+    """The index's levels, and then the columns that are text or are named after genes."""
+    levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+    for place, (name, dtype) in enumerate(frame.dtypes.items()):
+        if name not in samples and (dtype.kind not in "fiub" or may_name_genes(str(name))):
+            levels.append(pd.Index(frame.iloc[:, place].astype(object)))
+    return [("" if level.name is None else str(level.name), row_ids(level)) for level in levels]
+
+
+def _place_of_ids(header: list[str], cells: Mapping[int, list[str]]) -> int | None:
+    spread = {at: column[:: 1 + len(column) // _SAMPLED_ROWS] for at, column in cells.items()}
+    return id_column(header, spread)
+
+
+def kinds_within(name: str, ids: list[str], *, has_genes_beside: bool) -> ByKind:
+    """The ids of the column `name` under their kind, or the parts of compound ids under theirs."""
+    kind = kind_of(ids)
+    if kind not in (ENTREZ, PROBE_NUMBERS):
+        return parts_of(ids) or {kind: ids}
+    key = name_key(name)
+    if names_entrez_ids(name):
+        kind = ENTREZ
+    elif key.startswith(("probe", "spot")) or (has_genes_beside and key in PROBE_NAMES[1:]):
+        kind = PROBE_NUMBERS
+    elif is_numbering(ids) or (has_genes_beside and not may_name_genes(name) and _are_small(ids)):
+        kind = ROW_NUMBERS
+    return {kind: ids}
+
+
+def _are_small(ids: list[str]) -> bool:
+    return all(int(id_) <= _MOST_ROWS for id_ in sample_of(ids) if id_.isdecimal())
+
+
+def _best(offered: ByKind) -> str:
+    """Stable ids outlast symbols, but StringTie has none for the very genes that are expressed."""
+    named = {kind: sum(id_ not in EMPTY for id_ in ids) for kind, ids in offered.items()}
+    return next(kind for kind in GENES if named.get(kind, 0) >= 0.9 * max(named.values()))
+
+
+def _labels(ids: list[str], kind: str, symbols: list[str] | None) -> "pd.Series[str] | None":
+    """Each id's symbol, where it has just one."""
+    if symbols is None or kind == SYMBOL:
+        return None
+    changes, _ = corrections(symbols, SYMBOL, None)
+    pairs = zip(plain_ids(ids, kind), map(changes.get, symbols, symbols), strict=True)
+    return pd.Series({id_: symbol for id_, symbol in pairs if symbol not in EMPTY}, dtype=object)
+
+
 def plain_ids(ids: list[str], kind: str) -> list[str]:
     """Gene ids as other studies spell them: without Ensembl's version, or a trailing ".0"."""
     if kind == ENSEMBL:
@@ -57,74 +163,42 @@ def plain_ids(ids: list[str], kind: str) -> list[str]:
     return ids
 
 
-def assign_rows(ids: list[str], gene_of: "pd.Series[str] | None", study: str) -> Rows:
-    """Rows without a gene are left out. A row that `gene_of` lists twice counts for both genes."""
-    positions, genes = (np.arange(len(ids)), ids) if gene_of is None else _mapped(ids, gene_of)
-    positions, genes, starts = _sorted(positions, genes)
-    kind = kind_of(genes)
-    unusable, decisions = _not_genes(genes, study)
-    if unusable:
-        usable = np.array([gene not in unusable for gene in genes])
-        positions, genes, starts = positions[usable], list(compress(genes, usable)), starts[usable]
-    plain = plain_ids(genes, kind)
-    if plain != genes:
+def clean_ids(ids: list[str], kind: str, place: str) -> tuple[list[str], list[Decision]]:
+    """Ids as other studies spell them, with "" for each row that is no single gene's."""
+    plain = plain_ids(ids, kind)
+    changes, decisions = corrections(plain, kind, place)
+    if plain != ids:
         decisions.append(Decision("id suffixes", "removed", "they differ between annotations"))
-        positions, genes, starts = _sorted(positions, plain)
+    return list(map(changes.get, plain, plain)) if changes else plain, decisions
+
+
+def assign_rows(ids: list[str] | RowIds, gene_of: "pd.Series[str] | None", study: str) -> Rows:
+    """Rows without a gene are left out. A row that `gene_of` lists twice counts for both genes."""
+    found = ids if isinstance(ids, RowIds) else RowIds(ids)
+    positions, genes = np.arange(len(found.ids)), found.genes or found.ids
+    if gene_of is not None:
+        positions, genes = _mapped(found.ids, gene_of)
+    kind = kind_of(genes)
+    genes, decisions = clean_ids(genes, kind, study)
+    if not all(genes):
+        positions, genes = positions[list(map(bool, genes))], list(filter(None, genes))
+    order, starts = text.order(genes)
+    measured = kind_of(found.ids) if gene_of is not None or found.genes else kind
     return Rows(
-        genes=pd.Index(np.array(genes, object)[starts], dtype=str),
-        positions=positions,
+        genes=pd.Index(np.array(genes, object)[order[starts]], dtype=str),
+        positions=positions[order],
         codes=np.cumsum(starts) - 1,
-        hashes=text.hashes(ids),
-        kind=kind if gene_of is None else kind_of(ids),
-        decisions=tuple(decisions),
+        hashes=text.hashes(found.ids),
+        kind=kind if measured == UNKNOWN and gene_of is None else measured,
+        decisions=(*found.decisions, *decisions),
     )
 
 
 def _mapped(ids: list[str], gene_of: "pd.Series[str]") -> tuple[Ints, list[str]]:
-    pairs = {"id": row_ids(gene_of.index), "gene": row_ids(pd.Index(gene_of))}
-    known = pd.DataFrame(pairs, dtype=object).drop_duplicates()
-    found = pd.DataFrame({"id": ids}, dtype=object).reset_index().merge(known[known["gene"] != ""])
+    known, named = row_ids(gene_of.index), row_ids(pd.Index(gene_of))
+    if len(one_each := dict(zip(known, named, strict=True))) == len(known):
+        genes = list(map(one_each.get, ids))
+        return np.flatnonzero(list(map(bool, genes))), list(filter(None, genes))
+    pairs = pd.DataFrame({"id": known, "gene": named}, dtype=object).drop_duplicates()
+    found = pd.DataFrame({"id": ids}, dtype=object).reset_index().merge(pairs[pairs["gene"] != ""])
     return found["index"].to_numpy(), found["gene"].tolist()
-
-
-def _sorted(positions: Ints, genes: list[str]) -> tuple[Ints, list[str], Flags]:
-    order, starts = text.order(genes)
-    return positions[order], np.array(genes, object)[order].tolist(), starts
-
-
-def _between(ordered: list[str], low: str, high: str) -> list[str]:
-    return ordered[bisect_left(ordered, low) : bisect_right(ordered, high)]
-
-
-def _not_genes(ordered: list[str], study: str) -> tuple[set[str], list[Decision]]:
-    """The ids to leave out, of sorted ids, which spares a look at every one."""
-    suspects = list(filterfalse(str.isdigit, _between(ordered, "0", ":")))
-    suspects += [id_ for month in _MONTHS_FIRST for id_ in _between(ordered, month, f"{month}:")]
-    dates = Counter(filter(is_date, suspects))
-    tallies = [id_ for name in _TALLIES for id_ in _between(ordered, name, name)]
-    tallies += _between(ordered, "__", "__~")
-    # 1-Mar twice is MARC1 and MARCH1, which must not be merged.
-    twice = [date for date, count in dates.items() if count > 1]
-    decisions = []
-    if dates:
-        reason = (
-            f"a spreadsheet turned {len(dates)} gene symbols into dates: {listing(dates, 40)}. "
-            "They match no other study's genes until you restore them (2-Sep was SEPT2)"
-        )
-        decisions.append(
-            Decision("dates", f"{len(twice)} repeated ones left out" if twice else "kept", reason)
-        )
-        warnings.warn(f"{study}: {reason}.", stacklevel=4)
-    if tallies:
-        decisions.append(Decision("tallies", "left out", f"not genes: {listing(tallies)}"))
-    # One NA is a gene (in the fruit fly); several are R's missing values.
-    named_na = _between(ordered, "NA", "NA")
-    blanks = _between(ordered, "", "") + (named_na if len(named_na) > 1 else [])
-    if blanks:
-        reason = f"{len(blanks):,} rows have no gene id"
-        decisions.append(Decision("unnamed rows", "left out", reason))
-    return {*twice, *tallies, *blanks}, decisions
-
-
-def is_date(id_: str) -> bool:
-    return _DATE.fullmatch(id_) is not None

@@ -12,6 +12,7 @@ import pandas as pd
 
 from cdep.errors import InputError, listing
 from cdep.genes.annotation import Naming
+from cdep.genes.dates import is_date
 from cdep.genes.gene_info import read_gene_info
 from cdep.genes.ids import (
     ENSEMBL,
@@ -25,7 +26,7 @@ from cdep.genes.ids import (
     kinds_met,
     shared_species,
 )
-from cdep.genes.rows import is_date, plain_ids
+from cdep.genes.rows import plain_ids
 from cdep.io import Sources
 from cdep.model.decision import Decision
 from cdep.ncbi.gene_files import locate_gene_info

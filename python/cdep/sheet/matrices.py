@@ -3,44 +3,79 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from cdep._arrays import Floats
 from cdep.errors import InputError, listing
 from cdep.formats import gct, h5ad
+from cdep.formats.columns import sample_columns
 from cdep.formats.files import reading
+from cdep.formats.frames import with_columns
 from cdep.formats.grid import Grid
 from cdep.formats.layout import is_number
-from cdep.formats.tables import name_key, open_grid
-from cdep.genes.ids import SYMBOL, UNKNOWN, kind_of
-from cdep.genes.platforms import gene_columns, symbols_among
+from cdep.formats.tables import numbered, open_grid
+from cdep.genes.columns import gene_columns, id_column, may_name_genes, symbols_among
 from cdep.model.decision import Decision
-from cdep.sheet.samples import find_samples, is_row_number, match_names, one_column_each
+from cdep.sheet.samples import find_samples, match_names, one_column_each
 
 _SAMPLED_ROWS = 200
-_ID_NAMES = {"", "id", "idref", "name", "gene", "geneid", "probe", "probeid", "probeset", "feature"}
-_NOT_IDS = {"chr", "chromosome", "start", "end", "strand", "length", "description", "biotype"}
 
 
 @dataclass(frozen=True)
 class Matrix:
-    """Rows x samples under the sample table's names, and any symbols that stood beside them."""
+    """Rows x samples under the sample table's names, and the columns of genes `beside` them."""
 
     values: pd.DataFrame
-    symbols: "pd.Series[str] | None" = None
+    beside: pd.DataFrame | None = None
     decisions: list[Decision] = field(default_factory=list)
     stated: str = ""
 
+    @property
+    def symbols(self) -> "pd.Series[str] | None":
+        return None if self.beside is None else symbols_among(self.beside)
 
-def own_samples(path: Path) -> pd.DataFrame:
-    """The sample table that a file carries; for a plain table, only the samples' names."""
+    @property
+    def table(self) -> pd.DataFrame:
+        """The values with those columns, as `Study` takes them."""
+        return self.values if self.beside is None else with_columns(self.values, self.beside)
+
+
+def own_samples(path: Path, wanted: str = "") -> pd.DataFrame:
+    """The sample table that a file carries; for a plain table, only the samples' names.
+
+    Of several measures of each sample, such as counts and FPKM, the pattern `wanted` may name one.
+    """
     with reading(path):
         if h5ad.is_h5ad(path):
             return h5ad.read_samples(path)
         if gct.is_gct(path):
             return gct.read_gct(path)[1]
         grid = open_grid(path)
-        names = [grid.header[place] for place in _numeric_columns(grid)]
+        places = sample_columns(grid.header, _first_numbers(grid), wanted)
+        names = [grid.header[place] for place in places]
     return pd.DataFrame({"sample": names}, index=names)
+
+
+def _first_numbers(grid: Grid) -> dict[int, Floats]:
+    """The top of each named column that holds numbers. Whole numbers in the first are ids."""
+    numbers = {}
+    for place, cells in enumerate(zip(*grid.first_rows(_SAMPLED_ROWS), strict=True)):
+        values = _leniently(cells)
+        found = np.isfinite(values).sum()
+        # A few numbers among symbols are dates. A word among numbers is refused later.
+        is_numeric = found and (found > len(cells) / 2 or len(set(cells)) <= found + 3)
+        if is_numeric and grid.header[place] and (place or np.nansum(values % 1)):
+            numbers[place] = values
+    return numbers
+
+
+def _leniently(cells: tuple[str, ...]) -> Floats:
+    try:
+        values = np.array(cells, float)
+    except ValueError:
+        values = np.array([c.replace(",", ".") if is_number(c) else "nan" for c in cells], float)
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def read_matrix(
@@ -50,8 +85,7 @@ def read_matrix(
     with reading(path):
         if h5ad.is_h5ad(path):
             values, genes, stated = h5ad.read_values(path)
-            symbols = symbols_among(genes)
-            return Matrix(_select_samples(values, samples, wanted), symbols, stated=stated)
+            return Matrix(_select_samples(values, samples, wanted), genes, stated=stated)
         names = list(samples.index)
         grid = gct.read_gct(path)[0] if gct.is_gct(path) else open_grid(path, _HeaderScore(names))
         found = find_samples(samples, grid.header)
@@ -108,66 +142,25 @@ def _from_grid(
         for place in range(len(grid.header))
         if place not in taken
     }
-    id_place = _id_column(grid.header, others, of_probes)
-    beside = {place: cells for place, cells in others.items() if place != id_place}
-    symbol_place = gene_columns(grid.header, beside).get(SYMBOL, id_place)
-    texts, numbers = grid.read(list(dict.fromkeys([id_place, symbol_place])), list(places.values()))
-    ids = pd.Index(texts[0], dtype=object)
-    decisions = []
-    if ignored := [
-        grid.header[place] for place in others if place != id_place and grid.header[place]
-    ]:
-        reason = f"not in the sample table: {listing(sorted(ignored))}"
-        decisions.append(Decision("columns", f"genes from {grid.header[id_place]!r}", reason))
-    return Matrix(
-        pd.DataFrame(numbers, index=ids, columns=list(places), copy=False),
-        pd.Series(texts[1], index=ids) if symbol_place != id_place else None,
-        decisions,
-    )
-
-
-def _id_column(header: list[str], others: dict[int, list[str]], of_probes: bool) -> int:
-    """The first column that is named or spelt like ids; failing that, the first that could be."""
-    possible = [
-        place
-        for place, cells in others.items()
-        if name_key(header[place]) not in _NOT_IDS and _could_be_ids(cells)
-    ]
-    counters = [
-        place
-        for place in possible
-        if is_row_number(others[place]) and not (of_probes and header[place])
-    ]
-    possible = [place for place in possible if place not in counters] or possible
-    if not possible:
+    id_place = id_column(grid.header, others, of_probes=of_probes)
+    if id_place is None:
         raise InputError(
-            f"no column holds gene or probe ids; the first are {listing(header, 4)}. "
+            f"no column holds gene or probe ids; the first are {listing(grid.header, 4)}. "
             "Put the ids in the first column."
         )
-    if possible[0] == 0 and name_key(header[0]) in _ID_NAMES:
-        return 0
-    annotated = set(gene_columns(header, others).values())
-    for place in possible:
-        spelt = not is_number(others[place][0]) and kind_of(others[place]) != UNKNOWN
-        if name_key(header[place]) in _ID_NAMES or place in annotated or spelt or place == 0:
-            return place
-    return possible[0]
-
-
-def _could_be_ids(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell]
-    wordy = sum(" " in cell.replace(" /// ", "") for cell in filled)
-    fractions = sum(is_number(cell) and not cell.removesuffix(".0").isdigit() for cell in filled)
-    varied = len(set(filled)) > min(20, len(filled) // 4)
-    return varied and 2 * (wordy + fractions) < len(filled)
-
-
-def _numeric_columns(grid: Grid) -> list[int]:
-    rows = grid.first_rows(_SAMPLED_ROWS)
-    return [
-        place
-        for place, name in enumerate(grid.header)
-        if place
-        and name_key(name) not in _NOT_IDS | _ID_NAMES
-        and any(is_number(cells[place]) for cells in rows)
-    ]
+    del others[id_place]
+    # The first rows may be controls, with no genes to show.
+    beside = {place for place in others if may_name_genes(grid.header[place])}
+    beside.update(gene_columns(grid.header, others).values())
+    (ids, *texts), numbers = grid.read([id_place, *sorted(beside)], list(places.values()))
+    index = pd.Index(ids, dtype=object, name=grid.header[id_place])
+    names = numbered(grid.header[place] for place in sorted(beside))
+    decisions = []
+    if ignored := [grid.header[place] for place in others if grid.header[place]]:
+        reason = f"not taken as samples: {listing(sorted(set(ignored)))}"
+        decisions.append(Decision("columns", f"ids from {grid.header[id_place]!r}", reason))
+    return Matrix(
+        pd.DataFrame(numbers, index=index, columns=list(places), copy=False),
+        pd.DataFrame(dict(zip(names, texts, strict=True)), index, dtype=object) if texts else None,
+        decisions,
+    )

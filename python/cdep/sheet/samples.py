@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from cdep.errors import InputError, listing
+from cdep.formats.columns import is_detail, without_measure
 from cdep.formats.tables import folded, name_key, read_table
 
 _NAMING_COLUMNS = ("sample", "sampleid", "samplename", "geoaccession", "gsm")
@@ -32,7 +33,7 @@ def read_sample_table(path: Path, group: str | None) -> pd.DataFrame:
     if (
         len(candidates) > 1
         and name_key(candidates[0]) in _ROW_NUMBERS
-        and is_row_number(table[candidates[0]].tolist())
+        and _is_row_number(table[candidates[0]].tolist())
     ):
         candidates = candidates[1:]
     named = [name for name in candidates if name_key(name) in _NAMING_COLUMNS]
@@ -41,7 +42,7 @@ def read_sample_table(path: Path, group: str | None) -> pd.DataFrame:
     return table.set_index(column, drop=len(table.columns) > 1)
 
 
-def is_row_number(cells: Sequence[str]) -> bool:
+def _is_row_number(cells: Sequence[str]) -> bool:
     return any(list(cells) == list(map(str, range(start, start + len(cells)))) for start in (0, 1))
 
 
@@ -51,6 +52,10 @@ def is_gsm(name: str) -> bool:
 
 def _without_file_parts(name: str) -> str:
     return folded(_FILE_ENDING.sub("", re.split(r"[/\\]", name)[-1]))
+
+
+def _without_measure(name: str) -> str:
+    return without_measure(_without_file_parts(name))
 
 
 def _as_r_writes(name: str) -> str:
@@ -68,6 +73,7 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (
     _as_r_writes,
     _without_file_parts,
     _gsm,
+    _without_measure,
 )
 
 
@@ -84,7 +90,8 @@ def match_names(names: Sequence[str], columns: Sequence[str]) -> dict[str, list[
         taken = {place for places in found.values() for place in places}
         for place, column in enumerate(columns):
             candidates = waiting.get(spell(column), []) if place not in taken else []
-            if len(candidates) == 1:
+            # A sample's accession is also in the name of its column of p-values.
+            if len(candidates) == 1 and (is_detail(candidates[0]) or not is_detail(column)):
                 found.setdefault(candidates[0], []).append(place)
     return found
 
