@@ -65,6 +65,7 @@ Alzheimer's disease | disease state | incipient | control
 Gaucher disease | title | GD_# | Ctrl_#
 polycystic ovary syndrome | title | PCOS case # | PCOS control #
 normal tension glaucoma | status | normal tension glaucoma | control
+dermatomyositis | source_name | muscle | normal muscle
 smoking | smoker | current smoker | never smoker | former smoker
  | status | acute rejection | no rejection
  | tissue | tumor- | normal-
@@ -77,6 +78,7 @@ rheumatoid arthritis | disease state | osteoarthritis | healthy
 breast cancer | treatment | tamoxifen | vehicle
 breast cancer | genotype | mutant | wild type
 breast cancer | title | C# | P#
+prostate cancer | tissue | tumor | normal kidney
 asthma | title | #d | #h
 asthma | title | A# B | B#
  | sex | male | female

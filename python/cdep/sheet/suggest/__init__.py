@@ -20,7 +20,8 @@ _CASES = {
     Reading.ILL: "are called patients or lesions, with no disease named",
     Reading.CODED: "have a letter that often stands for cases",
     Reading.EXPOSED: "were treated or altered",
-    Reading.UNKNOWN: "are the only other kind, with no disease named",
+    Reading.UNKNOWN: "are the others, with no disease named",
+    Reading.TISSUE: "name only a tissue",
 }
 _CONTROLS = {
     Reading.CONTROL: "read as controls",

@@ -10,7 +10,7 @@ import numpy as np
 from cdep._arrays import Flags
 from cdep.sheet.suggest.fields import Field, in_context
 from cdep.sheet.suggest.question import Question, Reading
-from cdep.sheet.suggest.terms import Disease, Term, terms_of
+from cdep.sheet.suggest.terms import Disease, Term, organ_cancers, terms_of
 from cdep.study import LEAST_GROUP
 
 # How surely each reading marks a case, and a control.
@@ -21,6 +21,7 @@ _CASES = {
     Reading.UNKNOWN: 1.0,
     Reading.EXPOSED: 1.0,
     Reading.CODED: 1.0,
+    Reading.TISSUE: 0.5,
 }
 _CONTROLS = {
     Reading.CONTROL: 3.0,
@@ -149,6 +150,9 @@ def _is_sound(
 ) -> bool:
     """The less that the values say, the more the field itself must."""
     named = case in (Reading.ASKED, Reading.BROADER)
+    if case is Reading.TISSUE:
+        alone = set(readings) <= {case, Reading.CONTROL, Reading.MISSING}
+        return field.describes and alone and not question.is_open and _are_well(field, readings)
     if control is Reading.TISSUE:
         return named and field.describes and _names_tissue(field, question, readings)
     if control is Reading.BASELINE:
@@ -167,7 +171,18 @@ def _is_sound(
     if case is Reading.EXPOSED:
         return _are_carriers(field, readings) and not question.is_cancer
     alone = not {Reading.OTHER, Reading.EXPOSED, Reading.BASELINE} & set(readings)
-    return field.describes and alone and _is_one_kind(field, readings, case)
+    return (
+        field.describes
+        and alone
+        and (_is_one_kind(field, readings, case) or _are_well(field, readings))
+    )
+
+
+def _are_well(field: Field, readings: list[Reading]) -> bool:
+    """Whether the controls are called healthy. A mere "control" may be an experiment's arm."""
+    well = field.having(lambda term: term.is_a("healthy", "normal"))
+    controls = field.samples(reading is Reading.CONTROL for reading in readings)
+    return bool(controls.any() and well[controls].all())
 
 
 def _are_carriers(field: Field, readings: list[Reading]) -> bool:
@@ -237,6 +252,8 @@ def _may_answer(contrast: Contrast, fields: list[Field], question: Question) -> 
     """Cases that do not name the disease may have another, or be one arm of an experiment."""
     if contrast.case_reading is Reading.ASKED or question.is_open:
         return True
+    if _is_of_another_organ(contrast, fields, question):
+        return False
     asked, another, cultured = np.zeros((3, len(contrast.case)), bool)
     for field in fields:
         if field.describes:
@@ -256,6 +273,20 @@ def _may_answer(contrast: Contrast, fields: list[Field], question: Question) -> 
         if "treatment" in field.topics
     )
     return not (arms or (question.diseases and (asked | cultured)[contrast.control].all()))
+
+
+def _is_of_another_organ(contrast: Contrast, fields: list[Field], question: Question) -> bool:
+    """A kidney's "tumour" is no prostate cancer."""
+    wanted = {name for disease in question.diseases for name in disease}
+    named = {
+        f"{term.tissue} cancer"
+        for field in fields
+        if field.describes
+        for code in set(field.codes[contrast.chosen])
+        for term in field.terms[code]
+        if term.is_a("organ")
+    }
+    return bool(named and wanted & organ_cancers() and not named & wanted)
 
 
 def _across_fields(fields: list[Field], question: Question) -> list[Contrast]:

@@ -173,6 +173,11 @@ def histologies() -> Disease:
 
 
 @cache
+def organ_cancers() -> Disease:
+    return frozenset(f"{organ} cancer" for organ in _load("vocabulary")["organs"])
+
+
+@cache
 def _load(name: str) -> dict[str, Any]:
     return tomllib.loads((files(__package__) / f"{name}.toml").read_text("utf-8"))
 
