@@ -66,6 +66,7 @@ Gaucher disease | title | GD_# | Ctrl_#
 polycystic ovary syndrome | title | PCOS case # | PCOS control #
 normal tension glaucoma | status | normal tension glaucoma | control
 dermatomyositis | source_name | muscle | normal muscle
+sepsis | grp | patient | control
 smoking | smoker | current smoker | never smoker | former smoker
  | status | acute rejection | no rejection
  | tissue | tumor- | normal-
@@ -102,6 +103,12 @@ def test_nothing_is_suggested_where_the_fields_do_not_answer(line):
 
 def test_fields_that_contradict_each_other_give_nothing():
     assert suggest(table("title ~ status", "tumor # ~ normal", "normal # ~ tumor")) is None
+
+
+def test_arrays_with_swapped_dyes_give_nothing():
+    kinds = ["mutant ~ cells ~ vector", "mutant ~ vector ~ cells", "wild type ~ cells ~ vector"]
+    assert suggest(table("title ~ source_name ~ source_name_ch2", *kinds)) is None
+    assert suggest(table("title ~ source_name ~ source_name_ch2", *kinds[::2])) is not None
 
 
 def test_an_experiment_on_a_cell_line_is_no_comparison_of_patients():

@@ -1,19 +1,21 @@
 """Suggest which samples are cases and which are controls, from what depositors wrote."""
 
+import textwrap
+from collections import Counter
 from dataclasses import dataclass
 
 import pandas as pd
 
 from cdep.sheet.suggest.cells import cells_for
-from cdep.sheet.suggest.contrast import Contrast, best_contrast, commonest_diseases
-from cdep.sheet.suggest.fields import Field, fields_of
+from cdep.sheet.suggest.contrast import Contrast, best_contrast
+from cdep.sheet.suggest.fields import Field, commonest_diseases, fields_of
 from cdep.sheet.suggest.narrowing import Limit, narrowed, pairs
 from cdep.sheet.suggest.question import Question, Reading
 from cdep.sheet.suggest.terms import name_of
 
 __all__ = ["Suggestion", "suggest"]
 
-_MOST_GUESSES = 3
+_MOST_GUESSES, _LONGEST_EXAMPLE = 3, 60
 _CASES = {
     Reading.ASKED: "name {}",
     Reading.BROADER: "may be {}",
@@ -60,8 +62,8 @@ def suggest(samples: pd.DataFrame, question: str | None = None) -> Suggestion | 
     >>> suggest(pd.DataFrame({"state": state}, index=["a", "b", "c", "d"])).row
     {'group': 'state', 'case': 'acute rejection', 'control': 'no rejection'}
     """
-    samples = samples.astype(object).fillna("").astype(str).rename(columns=str)
     samples = samples.loc[~samples.index.duplicated(), ~samples.columns.duplicated()]
+    samples = samples.astype(str).mask(samples.isna(), "").rename(columns=str)
     fields = fields_of(samples)
     for asked in _questions(question or "", fields):
         if contrast := best_contrast(fields, asked):
@@ -84,14 +86,24 @@ def _suggestion(
     if paired and not paired.kept[part.chosen].all():
         part, limits = part.within(paired.kept), [*limits, paired]
     row = cells_for(samples, whole, part, limits)
-    if row is None:
+    if row is None or _has_dye_swaps(samples[part.chosen]):
         return None
-    reason = [_reading(part, question), _left_out(part, limits), _tissue(part, fields, question)]
+    reason = [
+        _reading(part, question),
+        _left_out(samples, whole, part, limits),
+        _tissue(part, fields, question),
+    ]
     if paired:
         row["block"] = paired.column
         reason.append(f"Paired by {paired.column!r}.")
     case, control = (list(map(str, samples.index[flags])) for flags in (part.case, part.control))
     return Suggestion(case, control, row, " ".join(filter(None, reason)))
+
+
+def _has_dye_swaps(samples: pd.DataFrame) -> bool:
+    """Where what is in one channel of an array is in the other of the next, signs are mixed."""
+    first, second = (set(samples.get(name, ())) for name in ("source_name", "source_name_ch2"))
+    return len(first & second - {""}) > 1
 
 
 def _reading(contrast: Contrast, question: Question) -> str:
@@ -101,10 +113,11 @@ def _reading(contrast: Contrast, question: Question) -> str:
     return f"In {contrast.field.name!r}, {cases} samples {said[0]}, and {controls} {said[1]}."
 
 
-def _left_out(contrast: Contrast, limits: list[Limit]) -> str:
-    count = int((~contrast.chosen).sum())
-    kinds = "; ".join(dict.fromkeys(limit.others for limit in limits))
-    return f"{count} left out{' (' + kinds + ')' if kinds else ''}." if count else ""
+def _left_out(samples: pd.DataFrame, whole: Contrast, part: Contrast, limits: list[Limit]) -> str:
+    kinds = list(dict.fromkeys(limit.others for limit in limits))
+    if neither := Counter(samples[whole.field.name][~whole.chosen]).most_common(1):
+        kinds.insert(0, f"such as {textwrap.shorten(neither[0][0], _LONGEST_EXAMPLE)!r}")
+    return f"{(~part.chosen).sum()} left out ({'; '.join(kinds)})." if kinds else ""
 
 
 def _tissue(contrast: Contrast, fields: list[Field], question: Question) -> str:

@@ -108,8 +108,8 @@ def _pattern(wanted: "pd.Series[str]", others: "pd.Series[str]", special: re.Pat
 
 def _obscurity(piece: str) -> tuple[bool, bool, int, str]:
     """Of pieces that select the same, a reader wants the one that says what the samples are."""
-    telling = ("disease", "healthy", "control", "normal", "adjacent", "tissue", "organ")
-    says = any(term.is_a(*telling) for term in terms_of(piece[:_LONGEST_PIECE]))
+    terms = terms_of(piece[:_LONGEST_PIECE])
+    says = any(term.kinds and not term.is_a("filler", "hint", "yes", "no") for term in terms)
     return not says, not piece.isalpha(), -len(piece) if piece.isalpha() else len(piece), piece
 
 

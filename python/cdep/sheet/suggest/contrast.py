@@ -10,7 +10,7 @@ import numpy as np
 from cdep._arrays import Flags
 from cdep.sheet.suggest.fields import Field, in_context
 from cdep.sheet.suggest.question import Question, Reading
-from cdep.sheet.suggest.terms import Disease, Term, organ_cancers, terms_of
+from cdep.sheet.suggest.terms import organ_cancers
 from cdep.study import LEAST_GROUP
 
 # How surely each reading marks a case, and a control.
@@ -94,28 +94,6 @@ def best_contrast(fields: list[Field], question: Question) -> Contrast | None:
     return None if any(map(best.opposes, rivals)) else best
 
 
-def commonest_diseases(fields: list[Field]) -> list[Disease]:
-    """The diseases that the samples name, for want of a question; surest and commonest first."""
-    counts: Counter[tuple[int, Disease]] = Counter()
-    for field in (field for field in fields if len(field.texts) > 1):
-        here: Counter[tuple[int, Disease]] = Counter()
-        if field.describes:
-            for terms, count in zip(field.own_terms, np.bincount(field.codes), strict=True):
-                for term in filter(_states_disease, terms):
-                    doubt = term.is_a("abbreviation") + 2 * term.is_a("exposure")
-                    here[doubt, term.diseases[0]] += count
-        for term in filter(_states_disease, terms_of(field.name)):
-            here[2 + term.is_a("exposure"), term.diseases[0]] = len(field.codes)
-        counts |= here
-    ranked = sorted(counts, key=lambda key: (key[0], -counts[key], -len(key[1]), sorted(key[1])))
-    return list(dict.fromkeys(disease for _, disease in ranked))
-
-
-def _states_disease(term: Term) -> bool:
-    written = term.capitals or not term.is_a("abbreviation")
-    return term.is_a("disease") and written and not term.negated
-
-
 def _contrasts(field: Field, question: Question) -> Iterator[Contrast]:
     readings = in_context(field, question)
     sizes: Counter[Reading] = Counter()
@@ -167,6 +145,7 @@ def _is_sound(
         return field.describes
     if question.is_open:
         fit = field.describes or bool(field.topics & {"treatment", "genotype"})
+        fit |= not field.topics and len(field.texts) == 2
         return fit and _is_one_kind(field, readings, case)
     if case is Reading.EXPOSED:
         return _are_carriers(field, readings) and not question.is_cancer

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from cdep._arrays import Flags
 from cdep.sheet.suggest.question import Question, Reading
-from cdep.sheet.suggest.terms import Term, terms_of, topics_of
+from cdep.sheet.suggest.terms import Disease, Term, terms_of, topics_of
 
 HOUSEKEEPING = re.compile(
     r"contact_|(?:extract|hyb|scan|label|growth|treatment)_protocol|(?:submission|last_update)_date"
@@ -43,9 +43,14 @@ class Field:
     def topics(self) -> set[str]:
         return topics_of(self.name)
 
-    @property
+    @cached_property
     def describes(self) -> bool:
         """Whether it is a field in which a depositor would say what a sample is."""
+        if not self.topics:
+            return any(
+                len(own) == 1 and own[0].is_a("healthy", "control") and len(own[0].key) > 3
+                for own in self.terms
+            )
         apart = self.topics & {"treatment", "genotype", "elsewhere"}
         return bool(self.topics & {"group", "text", "tissue"}) and not apart
 
@@ -103,6 +108,28 @@ def fields_of(samples: pd.DataFrame) -> list[Field]:
         for name, column in samples.items()
         if not HOUSEKEEPING.match(str(name))
     ]
+
+
+def commonest_diseases(fields: list[Field]) -> list[Disease]:
+    """The diseases that the samples name, for want of a question; surest and commonest first."""
+    counts: Counter[tuple[int, Disease]] = Counter()
+    for field in (field for field in fields if len(field.texts) > 1):
+        here: Counter[tuple[int, Disease]] = Counter()
+        if field.describes:
+            for terms, count in zip(field.own_terms, np.bincount(field.codes), strict=True):
+                for term in filter(_states_disease, terms):
+                    doubt = term.is_a("abbreviation") + 2 * term.is_a("exposure")
+                    here[doubt, term.diseases[0]] += count
+        for term in filter(_states_disease, terms_of(field.name)):
+            here[2 + term.is_a("exposure"), term.diseases[0]] = len(field.codes)
+        counts |= here
+    ranked = sorted(counts, key=lambda key: (key[0], -counts[key], -len(key[1]), sorted(key[1])))
+    return list(dict.fromkeys(disease for _, disease in ranked))
+
+
+def _states_disease(term: Term) -> bool:
+    written = term.capitals or not term.is_a("abbreviation")
+    return term.is_a("disease") and written and not term.negated
 
 
 def in_context(field: Field, question: Question) -> list[Reading]:
