@@ -21,6 +21,7 @@ from cdep.prepare.shape import Shape, sampled, sorted_quantile, take_rows
 _HIGHEST_FLOOR = 0.05
 _TYPICAL_READS = 100
 _LEAST_ROWS = 100
+_DEEPEST_ZERO = 256
 
 
 def normalized_linear(
@@ -80,7 +81,7 @@ def _abundances(
     else:
         factors, normalizing = np.ones(len(sizes)), Decision("normalize", normalize, GIVEN)
     logs = np.full_like(values, np.nan)
-    found = np.log2(take_rows(values, np.flatnonzero(kept)) / factors + offset)
+    found = np.log2(_zeros_raised(take_rows(values, np.flatnonzero(kept)) / factors) + offset)
     logs[kept] = quantile_normalize(found) if normalize == "quantile" else found
     return logs, [
         Decision(
@@ -95,3 +96,9 @@ def _abundances(
         ),
         normalizing,
     ]
+
+
+def _zeros_raised(values: Floats) -> Floats:
+    """One read of a short gene is worth far more than the offset, which would stretch its zeros."""
+    faintest = values.min(axis=1, where=values > 0, initial=np.inf, keepdims=True)
+    return np.asarray(np.maximum(values, faintest / _DEEPEST_ZERO))

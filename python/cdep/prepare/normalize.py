@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from cdep._arrays import Floats
+from cdep._arrays import Floats, Ints
 from cdep.model.decision import GIVEN, Decision
 from cdep.prepare.levels import sample_levels
 from cdep.prepare.quantile import quantile_normalize
@@ -33,11 +33,11 @@ def choose(
     if normalize is not None:
         return Decision("normalize", normalize, GIVEN), None
     chosen = sampled(hashes)
-    chosen = chosen[_informative(take_rows(logs, chosen))]
-    if len(chosen) < _LEAST_ROWS or logs.shape[1] < 2:
+    part, usable = _informative(take_rows(logs, chosen))
+    if len(usable) < _LEAST_ROWS or logs.shape[1] < 2:
         return Decision("normalize", "none", "too few genes to compare the samples' levels"), None
-    part = take_rows(logs, chosen)
-    levels = sample_levels(part, hashes[chosen])
+    part = take_rows(part, usable)
+    levels = sample_levels(part, hashes[chosen[usable]])
     spread, largest = np.sort(levels.offsets).std(), np.abs(levels.offsets).max()
     found = f"the samples' overall levels differ by {spread:.2f} log2 (SD), at most {largest:.2f}"
     ends = _stretch(part, levels.noise)
@@ -53,17 +53,21 @@ def choose(
     return Decision("normalize", "shift", reason), levels.offsets
 
 
-def _informative(logs: Floats) -> NDArray[np.bool_]:
-    """Rows that vary and are mostly present; where there is a floor, those well clear of it."""
+def _informative(logs: Floats) -> tuple[Floats, Ints]:
+    """The rows that vary and are mostly present; where there is a floor, those well clear of it.
+
+    A cell on the floor says nothing of its sample's level, so it comes back as a gap.
+    """
     lowest = np.fmin.reduce(logs, axis=1)
     usable = (np.isnan(logs).mean(axis=1) <= 0.5) & (np.fmax.reduce(logs, axis=1) > lowest)
-    floors = _floors(logs)
-    if floors is not None and usable.any():
-        clear = usable & ((logs <= floors).mean(axis=1) <= 0.1)
+    if (floors := _floors(logs)) is not None:
+        floored = logs <= floors
+        clear = usable & (floored.mean(axis=1) <= 0.2)
         if clear.sum() >= 2 * _LEAST_ROWS:
             typical = sorted_median(np.sort(logs, axis=1))
-            return np.asarray(clear & (typical >= np.median(typical[clear])))
-    return np.asarray(usable)
+            usable = clear & (typical >= np.median(typical[clear]))
+            logs = np.where(floored, np.nan, logs)
+    return logs, np.flatnonzero(usable)
 
 
 def _floors(logs: Floats) -> Floats | None:

@@ -23,6 +23,7 @@ SCALES = ("log", "log2", "log10", "ln", "linear", "counts")
 TO_LOG2 = {"log": 1.0, "log10": math.log2(10), "ln": math.log2(math.e)}
 MANY_ZEROS = 0.01
 _HIGHEST_LOG = 40
+_STEADY_NOISE = 0.3
 _ASK = "Set scale to log2, log10, ln, linear or counts."
 
 
@@ -65,7 +66,9 @@ def scale_of_kept(
         require_choice("scale", scale, SCALES)
     clean, shape, ends = _without_codes(values, rows.hashes[rows.positions])
     claims = claims_of(stated)
-    if scale is None:
+    if scale is None and stated == COUNTS_LAYER and ends[0] >= 0 and shape.whole > 0.2:
+        scaling = Decision("scale", "counts", f"the values are {stated}")
+    elif scale is None:
         scaling = _detect(clean, shape, rows.kind, from_array, claims)
     else:
         scaling = Decision("scale", "log" if scale == "log2" else scale, GIVEN)
@@ -119,11 +122,26 @@ def _detect(values: Floats, shape: Shape, kind: str, from_array: bool, claims: C
     if exact := _logs_of_shares(values, shape):
         return exact
     linear = _why_linear(shape, claims)
+    if (linear is None) != claims.logged:
+        _refuse_conflict(shape, claims)
     if linear is None:
         return base_of(shape, claims)
     if may_be_reads and (counts := _why_counts(values, shape, kind)):
         return Decision("scale", "counts", counts)
     return Decision("scale", "linear", linear)
+
+
+def _refuse_conflict(shape: Shape, claims: Claims) -> None:
+    """Where the file says one thing and the shape another, only a decisive shape is believed."""
+    low, top = shape.at(0.01), shape.at(0.99)
+    if claims.logged is None or top > _HIGHEST_LOG:
+        return
+    if claims.logged or (low >= 0 and not shape.growth < _STEADY_NOISE):
+        said, seen = ("logs", "linear") if claims.logged else ("linear", "like logs")
+        raise InputError(
+            f"the file says that its values are {said}, but they look {seen}: "
+            f"most lie from {low:.3g} to {top:.3g}. {_ASK}"
+        )
 
 
 def _require_one_scale(shape: Shape) -> None:
@@ -161,21 +179,21 @@ def _why_linear(shape: Shape, claims: Claims) -> str | None:
                 "the values are too large for logs, and too often negative for intensities. "
                 "Supply values that have not been centred, or set scale."
             )
-    if shape.at(0.9) > _HIGHEST_LOG or (top > _HIGHEST_LOG and not shape.growth < 0.3):
+    if shape.at(0.9) > _HIGHEST_LOG or (top > _HIGHEST_LOG and not shape.growth < _STEADY_NOISE):
         return f"the values reach {top:.3g} (99th percentile), which logs do not"
     if shape.at(0) > 0 and shape.zeros < MANY_ZEROS and _too_low_for_logs(shape, claims):
         return f"the values are all positive, around {middle:.2g}, and skewed as ratios are"
     if len(shape.values) < 45 or shape.tail < 1.6 or top < 3 * middle or shape.growth < 0.5:
         return None
     # log(1 + x) of small x is nearly linear, so values with zeros must be plainer.
-    if shape.tail < (3 if shape.zeros >= MANY_ZEROS or np.isnan(shape.growth) else 2):
-        if claims.logged is None and shape.zeros >= MANY_ZEROS:
+    if shape.tail < (3 if shape.zeros or np.isnan(shape.growth) else 2):
+        if claims.logged:
+            return None
+        if claims.logged is None and shape.zeros:
             raise InputError(
                 f"the values reach {top:.3g}, and are too skewed for logs but too little for "
                 f"linear values. {_ASK}"
             )
-        if claims.logged:
-            return None
     return "the values have a long upper tail, and their noise grows with them"
 
 

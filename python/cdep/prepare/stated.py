@@ -20,7 +20,7 @@ _OTHER_LOGS = re.compile(r"-?log\s?\d+[\s(\[]*(?:of )?(?:p\b|p-?val|padj|adj|fdr
 _CHANGED_TO = re.compile(r"\b(?:convert|transform|chang|rescal|re-express)\w*[^.;]*?\b(?:in)?to\b")
 _LOGGED = re.compile(r"\b(?:log(?:\d|arithm|ged|1p|\b)|rlog|vst|voom)")
 _UNLOGGED = re.compile(
-    r"anti-?\s?log|(?:un|non|not|de)[\s-]?log|\blinear (?:scale|space|value)|exponentiat|"
+    r"anti-?\s?log|\b(?:un|non|not|de)[\s-]?log|\blinear (?:scale|space|value)|exponentiat|"
     r"back[\s-]?transform|inverse log|to linear"
 )
 _Z_SCORES = re.compile(r"\bz[\s_-]?(?:scor|transform|normali|value)")

@@ -4,13 +4,13 @@ import numpy as np
 
 from cdep.errors import InputError
 from cdep.model.decision import Decision
-from cdep.prepare.shape import Shape
+from cdep.prepare.shape import Shape, sorted_quantile
 from cdep.prepare.stated import Claims
 
-# No assay's 99th percentile is above about 2**22, so a base that implies more is not the table's.
-_HIGHEST = {"log": np.inf, "log10": 7.0, "ln": 15.0}
+# No assay's 99th percentile is far above a million, so a base that implies more is in doubt.
+_HIGHEST = {"log": np.inf, "log10": 6.5, "ln": 14.0}
 _NAMES = {"log": "log2", "log10": "log10", "ln": "natural logs"}
-_WHOLE_ARRAY = 2000
+_WHOLE_ARRAY = 1000
 
 
 def base_of(shape: Shape, claims: Claims) -> Decision:
@@ -25,7 +25,11 @@ def base_of(shape: Shape, claims: Claims) -> Decision:
     if bases:
         return Decision("scale", bases[0], f"{span}, and the file states {_NAMES[bases[0]]}")
     if claims.bases:
-        return Decision("scale", "log", f"{span}: too high for the base that the file states")
+        named = " or ".join(_NAMES[base] for base in sorted(claims.bases))
+        raise InputError(
+            f"the file states {named}, but {span}, which is too high for that. "
+            "Set scale to log2, log10 or ln."
+        )
     if _like_log10_intensities(shape):
         raise InputError(
             f"{span}, which is too narrow for log2 intensities, and the file states no base. "
@@ -37,8 +41,9 @@ def base_of(shape: Shape, claims: Claims) -> Decision:
 def _like_log10_intensities(shape: Shape) -> bool:
     if len(shape.values) < _WHOLE_ARRAY or shape.values.shape[1] < 2:
         return False
-    narrow = shape.ordered[0] > 0 and shape.at(0.5) > 1 and 3 < shape.at(0.999) < 6
-    return bool(narrow and np.nanstd(np.diff(shape.values)) < 0.5 * shape.inner.std())
+    positive = sorted_quantile(shape.ordered, 0.03) > 0
+    narrow = positive and shape.at(0.5) > 1 and 3 < shape.at(0.999) < 6
+    return bool(narrow and np.nanstd(np.diff(shape.values)) < 0.8 * shape.inner.std())
 
 
 def z_scores(shape: Shape, claims: Claims) -> list[Decision]:
