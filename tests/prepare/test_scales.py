@@ -6,7 +6,7 @@ import pytest
 from cdep import Study
 from cdep.errors import InputError
 from cdep.genes.rows import assign_rows
-from cdep.prepare import holds_counts
+from cdep.prepare import holds_counts, prepare
 from cdep.sheet.studies import read_studies
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -150,7 +150,9 @@ def test_salmons_tpm_agrees_with_its_counts(data):
         .set_axis(CASES[:3] + CONTROLS[:3], axis=1)
         for kind in ("counts", "tpm")
     )
-    both = pd.concat([fold_changes(Study(f, CASES[:3], CONTROLS[:3])) for f in (counts, tpm)], axis=1)
+    both = pd.concat(
+        [fold_changes(Study(f, CASES[:3], CONTROLS[:3])) for f in (counts, tpm)], axis=1
+    )
     both = both.reindex(counts.index[counts.mean(axis=1) >= 100]).dropna()
     assert len(both) > 13_800
     assert abs((both[1] - both[0]).mean()) < 0.08
@@ -158,9 +160,12 @@ def test_salmons_tpm_agrees_with_its_counts(data):
 
 
 def test_cells_that_become_gaps_are_named():
-    study = study_of(with_cells(RATIOS, 12000, -99))
-    assert study.expression.isna().sum().sum() == 2
-    assert "GENE100X in case0 (12000), GENE101X in case1 (-99)" in decision(study, "gaps").reason
+    values, rows = with_cells(RATIOS, 12000, -99), assign_rows(GENES, None, "study")
+    prepared = prepare(
+        values, rows, scale=None, normalize=None, collapse="median", samples=CASES + CONTROLS
+    )
+    assert np.isnan(prepared.values).sum() == 2
+    assert "GENE100X in case0 (12000), GENE101X in case1 (-99)" in decision(prepared, "gaps").reason
 
 
 def test_a_code_among_numbers_like_it_is_a_number():

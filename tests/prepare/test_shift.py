@@ -74,3 +74,11 @@ def test_brighter_cases_in_real_noise_give_no_calls(data):
 def test_prostate_metastases_are_not_dimmer_in_every_gene(data):
     studies = read_studies(data / "studies" / "prostate_metastasis" / "studies.csv")
     assert max(abs(fold_changes(study).median()) for study in studies) < 0.1
+
+
+def test_a_table_of_variable_genes_keeps_changes_in_both_directions():
+    random = np.random.default_rng(1)
+    changes = np.concatenate([random.gamma(4, 0.4, 1500), -random.gamma(3, 0.6, 1500)]) * 0.8
+    changes[::4] = random.normal(0, 0.8, 750)
+    study = study_of(LOGS + BRIGHTER + np.outer(changes, BRIGHTER > 0))
+    assert fold_changes(study).mean() == pytest.approx(changes.mean(), abs=0.15)

@@ -1,7 +1,8 @@
 """Each sample's level: the shift that all of its genes share.
 
-It is the commonest profile of the genes across the samples. Genes that truly change, even many of
-them and all one way, form another cluster of profiles, and so do not move it. No label is used.
+It is the median gene's profile across the samples, moved to the commonest profile where most genes
+cluster there. Genes that truly change, even many of them and all one way, form another cluster,
+and so do not move it. No label is used.
 """
 
 from dataclasses import dataclass
@@ -9,11 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cdep._arrays import Floats
+from cdep._arrays import Floats, Ints
 from cdep.prepare.shape import sorted_median
 
 _PATTERNS, _POWER_ROUNDS, _MODE_ROUNDS = 4, 4, 20
-_BANDWIDTH = 0.8
+_BANDWIDTH, _LONG_STEP = 0.8, 0.2
+_TIGHT, _LOOSE = 2.5, 3.5
 # A smaller shift, in standard errors of one gene, is as likely to come of weak true changes.
 _NEGLIGIBLE = 0.35
 # Sums in another order differ in their last bits, which must not reach a result.
@@ -35,15 +37,36 @@ def sample_levels(logs: Floats, hashes: NDArray[np.uint64]) -> Levels:
     gaps = np.isnan(logs)
     rough, residuals = _polished(logs, gaps if gaps.any() else None)
     freedom = np.maximum(samples - 1 - gaps.sum(axis=1), 1)
-    variances = np.einsum("gs,gs->g", residuals, residuals) / freedom
-    typical = float(np.median(variances))
-    if typical > 1e-12:
-        weights = 1 / (variances + typical / 2)
-        rough = rough + _mode(residuals, weights, hashes)
+    step = np.zeros(samples)
+    for _ in range(2):
+        around = np.where(gaps, 0, residuals - step) if step.any() else residuals
+        variances = np.einsum("gs,gs->g", around, around) / freedom
+        typical = float(np.median(variances))
+        if typical <= 1e-12:
+            break
+        step = step + _mode(around, 1 / (variances + typical / 2), hashes)
+        # The weights favour genes near the old centre, so after a long step they are made again.
+        if step @ step < samples * typical * _LONG_STEP**2:
+            break
+    rough = rough + step * _trust(residuals, step, freedom)
     offsets = (rough - rough.mean()).round(_DECIMALS)
     chance = 4 * (samples + 4 * np.sqrt(2 * samples)) / rows
     beyond = offsets @ offsets > typical * (_NEGLIGIBLE**2 + chance)
     return Levels(offsets, typical**0.5, bool(beyond))
+
+
+def _trust(residuals: Floats, step: Floats, freedom: Ints) -> float:
+    """1 where most genes lie within their noise of the mode, falling to 0 where they do not.
+
+    A table of selected, variable genes has no cluster of unchanged ones, and its mode wanders.
+    """
+    length = np.sqrt(step @ step)
+    if length < 1e-9:
+        return 0.0
+    along = residuals @ step / length
+    across = (np.einsum("gs,gs->g", residuals, residuals) - along**2) / np.maximum(freedom - 1, 1)
+    spread = 1.4826 * np.median(np.abs(along - length) / np.sqrt(np.maximum(across, 1e-12)))
+    return float(np.interp(spread, (_TIGHT, _LOOSE), (1, 0)))
 
 
 def _polished(logs: Floats, gaps: "NDArray[np.bool_] | None") -> tuple[Floats, Floats]:

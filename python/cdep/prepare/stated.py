@@ -18,7 +18,7 @@ _BASES = {
 # Logs of p-values, and of the fold changes that were worked out later, are not the table's.
 _OTHER_LOGS = re.compile(r"-?log\s?\d+[\s(\[]*(?:of )?(?:p\b|p-?val|padj|adj|fdr|q-?val)|lognormal")
 _CHANGED_TO = re.compile(r"\b(?:convert|transform|chang|rescal|re-express)\w*[^.;]*?\b(?:in)?to\b")
-_LOGGED = re.compile(r"\b(?:log(?:\d|arithm|ged|1p|\b)|rlog|vst|voom)")
+_LOGGED = re.compile(r"\b(?:log(?:\d|arithm|ged|1p|\b)|ln\b|rlog|vst|voom)")
 _UNLOGGED = re.compile(
     r"anti-?\s?log|\b(?:un|non|not|de)[\s-]?log|\blinear (?:scale|space|value)|exponentiat|"
     r"back[\s-]?transform|inverse log|to linear"
