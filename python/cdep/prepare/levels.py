@@ -15,7 +15,9 @@ from cdep.prepare.shape import sorted_median
 
 _PATTERNS, _POWER_ROUNDS, _MODE_ROUNDS = 4, 4, 20
 _BANDWIDTH, _LONG_STEP = 0.8, 0.2
-_TIGHT, _LOOSE = 2.5, 3.5
+_TINY = 1e-12
+# The spread of a cluster, in standard deviations of its genes' own noise.
+_TIGHT, _LOOSE = 2.75, 4.25
 # A smaller shift, in standard errors of one gene, is as likely to come of weak true changes.
 _NEGLIGIBLE = 0.35
 # Sums in another order differ in their last bits, which must not reach a result.
@@ -37,36 +39,25 @@ def sample_levels(logs: Floats, hashes: NDArray[np.uint64]) -> Levels:
     gaps = np.isnan(logs)
     rough, residuals = _polished(logs, gaps if gaps.any() else None)
     freedom = np.maximum(samples - 1 - gaps.sum(axis=1), 1)
-    step = np.zeros(samples)
-    for _ in range(2):
-        around = np.where(gaps, 0, residuals - step) if step.any() else residuals
-        variances = np.einsum("gs,gs->g", around, around) / freedom
-        typical = float(np.median(variances))
-        if typical <= 1e-12:
-            break
-        step = step + _mode(around, 1 / (variances + typical / 2), hashes)
+    typical = _typical(residuals, freedom)[1]
+    least = _NEGLIGIBLE**2 + 4 * (samples + 4 * np.sqrt(2 * samples)) / rows
+    if typical > _TINY and rough @ rough > typical * least:
+        step, patterns = _mode(residuals, freedom, hashes)
+        around = np.where(gaps, 0, residuals - step)
         # The weights favour genes near the old centre, so after a long step they are made again.
-        if step @ step < samples * typical * _LONG_STEP**2:
-            break
-    rough = rough + step * _trust(residuals, step, freedom)
+        if step @ step > samples * typical * _LONG_STEP**2:
+            step = step + _mode(around, freedom, hashes)[0]
+            around = np.where(gaps, 0, residuals - step)
+            typical = _typical(around, freedom)[1]
+        rough = rough + step - _untrusted(step, around, patterns, freedom)
     offsets = (rough - rough.mean()).round(_DECIMALS)
-    chance = 4 * (samples + 4 * np.sqrt(2 * samples)) / rows
-    beyond = offsets @ offsets > typical * (_NEGLIGIBLE**2 + chance)
-    return Levels(offsets, typical**0.5, bool(beyond))
+    return Levels(offsets, typical**0.5, bool(offsets @ offsets > max(typical * least, _TINY)))
 
 
-def _trust(residuals: Floats, step: Floats, freedom: Ints) -> float:
-    """1 where most genes lie within their noise of the mode, falling to 0 where they do not.
-
-    A table of selected, variable genes has no cluster of unchanged ones, and its mode wanders.
-    """
-    length = np.sqrt(step @ step)
-    if length < 1e-9:
-        return 0.0
-    along = residuals @ step / length
-    across = (np.einsum("gs,gs->g", residuals, residuals) - along**2) / np.maximum(freedom - 1, 1)
-    spread = 1.4826 * np.median(np.abs(along - length) / np.sqrt(np.maximum(across, 1e-12)))
-    return float(np.interp(spread, (_TIGHT, _LOOSE), (1, 0)))
+def _typical(residuals: Floats, freedom: Ints) -> tuple[Floats, float]:
+    """Each row's variance, and their median."""
+    variances = np.einsum("gs,gs->g", residuals, residuals) / freedom
+    return variances, float(np.median(variances))
 
 
 def _polished(logs: Floats, gaps: "NDArray[np.bool_] | None") -> tuple[Floats, Floats]:
@@ -81,27 +72,49 @@ def _polished(logs: Floats, gaps: "NDArray[np.bool_] | None") -> tuple[Floats, F
     return rough, centred
 
 
-def _mode(residuals: Floats, weights: Floats, hashes: NDArray[np.uint64]) -> Floats:
-    """Mean shift (Fukunaga and Hostetler 1975) along the strongest patterns among the samples."""
-    scores = _leading_scores(residuals * np.sqrt(weights)[:, None], hashes) / np.sqrt(weights)
-    widths = _BANDWIDTH * 1.4826 * np.median(np.abs(scores), axis=1, keepdims=True)
+def _mode(residuals: Floats, freedom: Ints, hashes: NDArray[np.uint64]) -> tuple[Floats, Floats]:
+    """Mean shift (Fukunaga and Hostetler 1975) along the strongest patterns, and those patterns."""
+    variances, typical = _typical(residuals, freedom)
+    weights = 1 / (variances + typical / 2 + _TINY)
+    patterns = _patterns(residuals * np.sqrt(weights)[:, None], hashes)
+    scores = patterns @ residuals.T
+    widths = 1.4826 * np.median(np.abs(scores), axis=1, keepdims=True)
     # No pattern's kernel is much wider than the noise, or it would span both clusters.
-    widths = np.clip(widths, 1e-9, _BANDWIDTH * np.sqrt(2 / np.median(weights)))
-    scores /= widths
+    scores /= _BANDWIDTH * np.minimum(widths, np.sqrt(3 * typical)).clip(_TINY)
     centre = np.zeros(len(scores))
     lengths = np.einsum("kg,kg->g", scores, scores) / 2
     for _ in range(_MODE_ROUNDS):
         closeness = centre @ scores - lengths
         near = weights * np.exp(closeness - closeness.max())
         centre = scores @ near / near.sum()
-    return np.asarray(near @ residuals / near.sum())
+    return near @ residuals / near.sum(), patterns
 
 
-def _leading_scores(scaled: Floats, hashes: NDArray[np.uint64]) -> Floats:
-    """Patterns x rows, by subspace iteration from signs that the rows' ids decide."""
-    patterns = min(_PATTERNS, scaled.shape[1] - 1)
-    bits = np.arange(32, 32 + min(2 * patterns, scaled.shape[1] - 1), dtype=np.uint64)
+def _patterns(scaled: Floats, hashes: NDArray[np.uint64]) -> Floats:
+    """Patterns x samples, strongest first, by subspace iteration from signs that ids decide."""
+    bits = np.arange(32, 32 + min(2 * _PATTERNS, scaled.shape[1] - 1), dtype=np.uint64)
     scores = (hashes >> bits[:, None] & np.uint64(1)) - 0.5
     for _ in range(_POWER_ROUNDS):
-        scores = np.linalg.qr((scores @ scaled).T)[0].T @ scaled.T
-    return np.asarray(np.linalg.eigh(scores @ scores.T)[1][:, -patterns:].T @ scores)
+        basis = np.linalg.qr((scores @ scaled).T)[0].T
+        scores = basis @ scaled.T
+    return np.asarray(np.linalg.eigh(scores @ scores.T)[1][:, ::-1][:, :_PATTERNS].T @ basis)
+
+
+def _untrusted(step: Floats, around: Floats, patterns: Floats, freedom: Ints) -> Floats:
+    """The part of the step along which the genes at its end are no tight cluster.
+
+    There the mode wanders, as it does in a table of only the most variable genes.
+    """
+    patterns = patterns[: max(0, around.shape[1] - 3)]
+    scores = patterns @ around.T
+    rest = np.einsum("gs,gs->g", around, around) - np.einsum("kg,kg->g", scores, scores)
+    scores /= np.sqrt(np.maximum(rest, _TINY) / np.maximum(freedom - len(patterns), 1))
+    distances = np.einsum("kg,kg->g", scores, scores)
+    nearest = scores[:, distances <= np.median(distances)]
+    axes = np.linalg.eigh(nearest @ nearest.T)[1].T
+    # The 30th percentile is within the cluster even where nearly half of the genes change.
+    spreads = np.sort(np.abs(axes @ scores), axis=1)[:, int(0.3 * len(rest))] / 0.385
+    directions = axes @ patterns
+    return np.asarray(
+        np.interp(spreads, (_TIGHT, _LOOSE), (0, 1)) * (directions @ step) @ directions
+    )
