@@ -76,7 +76,7 @@ def _floors(logs: Floats) -> Floats | None:
     tied = (logs == lowest).sum(axis=0) >= max(5, _FLOOR_SHARE * len(logs))
     if 2 * tied.sum() < len(tied):
         return None
-    return np.where(tied, lowest, np.fmin(lowest, np.median(lowest[tied])))
+    return np.asarray(np.where(tied, lowest, np.fmin(lowest, np.median(lowest[tied]))))
 
 
 def _shifted(logs: Floats, offsets: Floats) -> Floats:
