@@ -7,7 +7,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-NAMES = ("kernels", "sweep", "methods", "commands", "many_studies", "reading", "rma", "report")
+NAMES = (
+    "kernels",
+    "sweep",
+    "methods",
+    "commands",
+    "many_studies",
+    "reading",
+    "rma",
+    "report",
+    "pathways",
+)
 
 
 def main():

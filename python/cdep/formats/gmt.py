@@ -3,33 +3,44 @@
 import csv
 import io
 import re
+import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
 from cdep.errors import InputError
-from cdep.formats.files import read_text_bytes, reading
+from cdep.formats.files import UNPACKING_ERRORS, check_expansion, head, read_text_bytes, reading
 
 _LAYOUT = "A GMT file has a line a set: its name, a description, then its genes, separated by tabs."
 # Enrichr writes a weight after each gene, as in "TP53,1.0".
 _WEIGHT = re.compile(r",[01](\.\d+)?$")
+_MEMBER = re.compile(r"(^|/)[^./][^/]*\.gmt$", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[,;\s]")
 
 
 @dataclass(frozen=True, repr=False)
 class GeneSets:
-    """Each set's `genes` and description, by its name."""
+    """Each set's `genes` and description, by its name.
+
+    Attributes:
+        name: What a report calls the collection.
+        credit: Its authors and licence, where they are known.
+        path: The file that it was read from, if any.
+    """
 
     genes: Mapping[str, tuple[str, ...]]
     descriptions: Mapping[str, str] = field(default_factory=dict)
+    name: str = "gene sets"
+    credit: str = ""
+    path: Path | None = None
 
     def __repr__(self) -> str:
         return f"GeneSets({len(self.genes):,} sets)"
 
 
 def read_gmt(path: str | PathLike[str]) -> GeneSets:
-    """Read a GMT file, which may be compressed. Comments and lines without genes are skipped."""
+    """Read a GMT file, packed or not. Comments and lines without genes are skipped."""
     path = Path(path)
     genes: dict[str, tuple[str, ...]] = {}
     descriptions = {}
@@ -38,7 +49,8 @@ def read_gmt(path: str | PathLike[str]) -> GeneSets:
     with reading(path):
         if ".gmx" in path.name.lower():
             raise InputError(f"a GMX file has a column a set. {_LAYOUT}")
-        text = read_text_bytes(path).decode(errors="replace")
+        content = _zipped(path) if _is_zip(path) else read_text_bytes(path)
+        text = content.decode("utf-8-sig", errors="replace")
         for line, name, description, members in _sets(text):
             # Collections do give two sets one name.
             if set(genes.get(name, members)) != set(members):
@@ -46,7 +58,26 @@ def read_gmt(path: str | PathLike[str]) -> GeneSets:
             genes[name], descriptions[name] = members, description
         if not genes:
             raise InputError(f"no line holds a gene set. {_LAYOUT}")
-    return GeneSets(genes, descriptions)
+    return GeneSets(genes, descriptions, path.name, path=path)
+
+
+def _is_zip(path: Path) -> bool:
+    return head(path).startswith(b"PK\x03\x04")
+
+
+def _zipped(path: Path) -> bytes:
+    """Reactome serves its file in a zip archive. A Mac adds hidden copies to those it makes."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            found = [each for each in archive.infolist() if _MEMBER.search(each.filename)]
+            if len(found) != 1:
+                raise InputError(f"the archive holds {len(found)} .gmt files, not one. {_LAYOUT}")
+            check_expansion(found[0].file_size, found[0].compress_size)
+            return archive.read(found[0])
+    except (zipfile.BadZipFile, RuntimeError, *UNPACKING_ERRORS):
+        raise InputError(
+            "the archive is cut short, damaged or encrypted. Download it again, or unpack it."
+        ) from None
 
 
 def _sets(text: str) -> Iterator[tuple[int, str, str, tuple[str, ...]]]:

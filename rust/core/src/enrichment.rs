@@ -1,1 +1,0 @@
-//! Gene sets against a ranking.
