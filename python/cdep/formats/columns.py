@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
 from cdep._arrays import Floats
 
@@ -48,7 +49,7 @@ _MEASURES = (
 )
 _MEASURE = "|".join(f"({measure})" for measure in _MEASURES)
 _MEASURED = re.compile(rf"(?:{_MEASURE}) .+|.+? (?:{_MEASURE})")
-_LEAST_ROWS = 30
+SAMPLED_ROWS, _LEAST_ROWS = 200, 30
 
 
 def _words(name: str) -> str:
@@ -95,6 +96,13 @@ def sample_columns(
     while len(places) > 3 and (edge := _odd_edge(header, places, numbers)) is not None:
         places.remove(edge)
     return places
+
+
+def samples_among(frame: pd.DataFrame) -> pd.Index:
+    """The columns of a frame that are samples."""
+    top = frame.head(SAMPLED_ROWS).select_dtypes("number")
+    numbers = dict(enumerate(top.to_numpy(float, na_value=np.nan).T))
+    return top.columns[sample_columns(list(map(str, top.columns)), numbers)]
 
 
 def _without_details(

@@ -4,12 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from cdep._arrays import Floats
 from cdep._core import text
 from cdep.errors import InputError
 
 _COMMA_NUMBER = re.compile(r"[-+\u2212]?\d*,\d+(?:[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+_TOP_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,8 @@ class Grid:
             except ValueError as second:
                 mixed = re.fullmatch(r"[^,]*\.[^,]*", second.args[2] or "")
                 raise self._explained(fault if mixed else second) from None
-        if mark == "," or self.body.delimiter == ";":
-            self._require_decimals(numbers, mark)
+        if numbers:
+            self._require_decimals(numbers, result[1], mark)
         return result
 
     def _read(
@@ -71,22 +74,23 @@ class Grid:
             self.body, texts, numbers, mark, (0 if ragged else named, len(self.header))
         )
 
-    def _require_decimals(self, numbers: Sequence[int], mark: str) -> None:
+    def _require_decimals(self, numbers: Sequence[int], values: Floats, mark: str) -> None:
         """Refuse 1,234 beside 987, where the mark may well separate thousands."""
-        marked, whole = None, False
-        for column in numbers:
-            for cell in self._read([column], [], mark, True)[0][0]:
-                if mark in cell:
-                    if not _THOUSANDS.fullmatch(cell):
-                        return
-                    marked = marked or cell
-                elif cell.lstrip("-").isdigit():
-                    if len(cell.lstrip("-")) > 3:
-                        return
-                    whole = True
-        if marked and whole:
+        # The first rows, or else the values, nearly always settle it without another reading.
+        top = (cells[at] for cells in self.first_rows(_TOP_ROWS) for at in numbers)
+        if not all(_may_be_grouped(cell, mark) for cell in top):
+            return
+        if (values >= 1000).any() or not (values > np.floor(values)).any():
+            return
+        cells = {cell for column in self._read(numbers, [], mark, True)[0] for cell in column}
+        marked = [cell for cell in cells if mark in cell]
+        whole = [cell for cell in cells if cell.lstrip("-").isdigit()]
+        # Three decimals, with the odd value that happens to be whole, are common after a point.
+        is_usual = mark == "." and self.body.delimiter != ";"
+        has_whole = len(whole) > (len(marked) // 50 + 1 if is_usual else 0)
+        if marked and has_whole and all(map(_THOUSANDS.fullmatch, marked)):
             raise InputError(
-                f"in numbers such as {marked!r}, {mark!r} could mark decimals or thousands. "
+                f"in numbers such as {min(marked)!r}, {mark!r} could mark decimals or thousands. "
                 "Save the table without thousands separators, or as xlsx."
             )
 
@@ -109,3 +113,9 @@ class Grid:
         return InputError(
             f"{place} has {number} cells, but the header has {len(self.header)}. {remedy}"
         )
+
+
+def _may_be_grouped(cell: str, mark: str) -> bool:
+    if mark in cell:
+        return _THOUSANDS.fullmatch(cell) is not None
+    return not (cell.isdigit() and len(cell) > 3)

@@ -64,7 +64,7 @@ def _with_commented_header(span: Span, rows: Rows, recognized: Recognizer | None
     start = span.data.rfind(b"\n", 0, max(span.start - 1, 0)) + 1
     for end, cells in text.rows(replace(span, start=start, stop=span.start), 1):
         names = [cells[0].lstrip("# "), *cells[1:]]
-        if len(names) == len(rows[0][1]) > 1 and all(names[1:]):
+        if len(names) == len(rows[0][1]) > 1 and all(names[1:-1]) and names[1]:
             expected = recognized and recognized(names)
             if expected or any(map(is_number, rows[0][1])):
                 return [(end, names), *rows]

@@ -14,11 +14,12 @@ from cdep.formats.geo.family import read_platform_tables
 from cdep.formats.geo.reader import is_geo_file
 from cdep.formats.grid import Grid
 from cdep.formats.tables import open_grid
-from cdep.genes.ids import ENSEMBL, PROBE, SYMBOL, kind_of
+from cdep.genes.ids import ENSEMBL, PROBE, PROBE_NUMBERS, SYMBOL, are_real_symbols, kind_of
 from cdep.genes.platforms import Platform, accession_column, platform_of
 from cdep.model.decision import Decision
 
 _NOT_A_SYMBOL = re.compile(r"|-.*|NA|NULL|[A-Z]{1,2}_?\d{5,}|.*(?:///|\s).*")
+_FEW_IDS = 200
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def through_file(path: Path, ids: list[str], measured_on: set[str], *, keep_mult
     platform = platforms[name]
     if isinstance(platform, Platform):
         return _through(platform, ids, keep_multi)
-    if is_geo_file(path) and kind_of(ids) in (SYMBOL, ENSEMBL):
+    if is_geo_file(path) and _are_genes(ids):
         return Naming()
     raise InputError(
         f"{path} lists no gene symbols, Entrez ids or Ensembl ids. {platform}, "
@@ -108,14 +109,19 @@ def _with_symbol_column(grid: Grid) -> Grid:
     return replace(grid, header=[grid.header[0], "Identifier symbol", *grid.header[2:]])
 
 
-def as_probes(platform: str, ids: list[str]) -> Naming:
+def _are_genes(ids: list[str]) -> bool:
+    """A spotted array's own names for its probes may be spelt much as symbols are."""
     kind = kind_of(ids)
-    if kind in (SYMBOL, ENSEMBL):
+    return kind == ENSEMBL or (kind == SYMBOL and (len(ids) < _FEW_IDS or are_real_symbols(ids)))
+
+
+def as_probes(platform: str, ids: list[str]) -> Naming:
+    if _are_genes(ids):
         return Naming()
     reason = (
         f"rows stay probes; for genes, put {platform or 'its accession'} or a file in `platform`"
     )
-    kind = PROBE if kind == PROBE else f"{PROBE} of {platform}"
+    kind = PROBE if kind_of(ids) == PROBE else f"{PROBE} of {platform}"
     return Naming(kind=kind, decisions=(Decision("platform", "none", reason),))
 
 
@@ -124,3 +130,8 @@ def beside_values(symbols: "pd.Series[str] | None") -> Naming:
     if symbols is None:
         return Naming()
     return Naming(symbols=symbols[~symbols.str.fullmatch(_NOT_A_SYMBOL)])
+
+
+def of_one_chip(ids: list[str]) -> Naming:
+    """Rows that are known to be a chip's, or that the user keeps: their long numbers may join."""
+    return Naming(kind=PROBE if kind_of(ids) == PROBE_NUMBERS else None)

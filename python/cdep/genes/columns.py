@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from cdep.formats.columns import is_annotation
+from cdep.formats.columns import SAMPLED_ROWS, is_annotation
 from cdep.formats.layout import is_number
 from cdep.formats.tables import name_key
 from cdep.genes.ids import (
@@ -37,12 +37,16 @@ _NAMES = {
 }
 _OF_ANY_KIND = ("gene", "geneid", "orf", "genes")
 _NAMED = re.compile("|".join((*_OF_ANY_KIND, *(name for each in _NAMES.values() for name in each))))
-_ID_NAMES = {"", "name", "gene", "geneid", "feature", "trackingid", *PROBE_NAMES}
+_ID_NAMES = {"", "name", "gene", "geneid", "feature", "trackingid", "unnamed0", *PROBE_NAMES}
 _OF_OTHER_GENES = re.compile(r"alias|synonym|prev|nearest|neighbo|homolog|ortholog|target")
 
 
 def may_name_genes(name: str) -> bool:
     return _NAMED.fullmatch(name_key(name)) is not None
+
+
+def may_name_rows(name: str) -> bool:
+    return name_key(name) in _ID_NAMES or may_name_genes(name)
 
 
 def names_entrez_ids(name: str) -> bool:
@@ -104,10 +108,11 @@ def id_column(
     Row numbers come last, unless they are a platform's probes.
     """
     keys = {place: name_key(header[place]) for place in cells}
-    named = {place for place in cells if keys[place] in _ID_NAMES or may_name_genes(keys[place])}
+    named = {place for place in cells if may_name_rows(header[place])}
+    few = {place: column[:: 1 + len(column) // SAMPLED_ROWS] for place, column in cells.items()}
     possible = [
         place
-        for place, column in cells.items()
+        for place, column in few.items()
         if (place in named or not is_annotation(header[place]) or keys[place].endswith("id"))
         and _could_be_ids(column)
     ]
@@ -116,7 +121,7 @@ def id_column(
         for place in possible
         if not (of_probes and header[place]) and is_numbering(cells[place])
     ]
-    spelt = {place for place in possible if not all(map(is_number, filter(None, cells[place])))}
+    spelt = {place for place in possible if not all(map(is_number, filter(None, few[place])))}
     better = [place for place in possible if place not in counters and place in named | spelt]
     possible = [place for place in possible if place not in counters] if better else possible
     for place in possible:

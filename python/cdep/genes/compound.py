@@ -14,7 +14,6 @@ from cdep.genes.ids import (
     are_real_symbols,
     is_numbering,
     kind_of,
-    sample_of,
 )
 
 # These can be found whatever stands around them, though they hold separators themselves.
@@ -36,10 +35,11 @@ _SEPARATORS = (
 Columns = list[list[str]]
 
 
-def parts_of(ids: Sequence[str]) -> dict[str, list[str]]:
+def parts_of(ids: Sequence[str], sample: Sequence[str]) -> dict[str, list[str]]:
     """Each kind of gene id within compound ids, with "" where a row lacks it. Plain ids give {}."""
-    sample = sample_of(ids)
     marked = [id_ for id_ in sample if not id_.isalnum()]
+    if 10 * len(marked) <= len(sample):
+        return {}
     embedded = [id_ for id_ in filter(_UNMISTAKABLE.search, marked) if not _is_alone(id_)]
     if 10 * len(embedded) > len(sample):
         ensembl, rest = _around_unmistakable(ids)

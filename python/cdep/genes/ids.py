@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from cdep._arrays import Floats
 from cdep._core import text
 from cdep.errors import InputError, listing
 from cdep.model.evidence import Namespace
@@ -44,10 +45,11 @@ _PATTERNS = {
     SYMBOL: r"[A-Za-z][A-Za-z0-9.@-]{1,19}|\d{7}[A-Z]\d\dRik",
 }
 _KINDS = re.compile("|".join(f"({pattern})" for pattern in _PATTERNS.values()))
-# Large families, which make up a tenth of any vertebrate's symbols, and no clone's name.
+# Large families, which make up a tenth of a vertebrate's symbols, and the loci of Arabidopsis,
+# yeast and the fruit fly.
 _FAMILIES = re.compile(
     r"(?:ZNF|ZFP|SLC|M?RP[LS]|TMEM|CCDC|FAM|KRT|COL|CYP|IL|CD|RAB|USP|RNF|TRIM|DDX|GPR|ATP|EIF)"
-    r"\d{1,3}[A-Z]{0,2}\d{0,2}",
+    r"\d{1,3}[A-Z]{0,2}\d{0,2}|AT\dG\d{5}|Y[A-P][LR]\d{3}[WC]|CG\d{4,5}",
     re.IGNORECASE,
 )
 # No human gene has these Entrez ids, and no other usual species has any below 100.
@@ -84,17 +86,21 @@ def sample_of(ids: Sequence[str]) -> list[str]:
 
 def are_real_symbols(ids: Sequence[str]) -> bool:
     """Whether well-known genes are among the ids. Clones' names are spelt like symbols too."""
-    return len({id_[:2].upper() for id_ in filter(_FAMILIES.fullmatch, sample_of(ids))}) > 1
+    return len({id_[:3].upper() for id_ in filter(_FAMILIES.fullmatch, sample_of(ids))}) > 1
 
 
 def is_numbering(ids: Sequence[str]) -> bool:
     """Whether numbers count rows or spots, though some rows have since been taken out."""
-    sample = [int(id_) for id_ in sample_of(ids) if id_.isdecimal() and len(id_) < 10]
-    if not sample or max(sample) > 10 * len(ids):
+    most = 10 * len(ids)
+    if (_whole_numbers(ids[:: 1 + len(ids) // _SAMPLED_IDS]) > most).any():
         return False
-    numbers = np.array([int(id_) for id_ in ids if id_.isdecimal() and len(id_) < 10])
+    numbers = _whole_numbers(ids)
     unassigned = any(((low <= numbers) & (numbers <= high)).any() for low, high in _NOT_HUMAN)
-    return unassigned and bool(numbers.min() < 100)
+    return unassigned and bool(numbers.min() < 100 and numbers.max() <= most)
+
+
+def _whole_numbers(ids: Sequence[str]) -> Floats:
+    return np.array([float(id_) for id_ in ids if id_.removesuffix(".0").isdecimal()])
 
 
 def species_name(name: str) -> str:
@@ -109,8 +115,8 @@ def describe_ids(
     species: str | None = None,
 ) -> Namespace:
     """The namespace of some genes. `kind` and `species` are recognised unless they are known."""
-    kind = kind or kind_of(genes)
     sample = sample_of(genes)
+    kind = kind or kind_of(sample)
     if species is None and kind == ENSEMBL:
         prefixes = Counter(re.split(r"\d", gene)[0] for gene in sample)
         prefix = prefixes.most_common(1)[0][0]

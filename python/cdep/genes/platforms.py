@@ -150,14 +150,14 @@ def _gene_lists(
 def _embedded(probes: list[str], column: list[str]) -> dict[str, list[str]]:
     """The genes within a column of Affymetrix's records, or in one that spells Brainarray's ids."""
     sample = sample_of(column)
+    if 10 * len(list(filter(_DESCRIPTION.search, sample))) > len(sample):
+        return {SYMBOL: ["|".join(_DESCRIPTION.findall(cell)) for cell in column]}
     if 4 * sum(map(bool, map(_assigned, sample))) > len(sample):
         records = list(map(_assigned, column))
         return {
             kind: ["|".join(record[at] for record in row) for row in records]
             for kind, at in ((ENTREZ, 4), (SYMBOL, 1))
         }
-    if 10 * len(list(filter(_DESCRIPTION.search, sample))) > len(sample):
-        return {SYMBOL: ["|".join(_DESCRIPTION.findall(cell)) for cell in column]}
     spelt = sum(map(str.__eq__, probes, map("{}_at".format, column))) if sample else 0
     return {ENTREZ: column} if 2 * spelt > len(probes) and kind_of(sample) == ENTREZ else {}
 

@@ -1,7 +1,7 @@
 """Which gene each row of a table measures."""
 
 import re
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ from cdep.genes.columns import (
     gene_columns,
     id_column,
     may_name_genes,
+    may_name_rows,
     names_entrez_ids,
 )
 from cdep.genes.compound import parts_of
@@ -41,7 +42,6 @@ from cdep.model.decision import Decision
 _VERSION = re.compile(r"^(ENS[A-Z]*G\d+)(?:\.\d+)?(?:_PAR_Y|_\d+|_at|[|_:](?!.*ENS[A-Z]*G).*)?$")
 # Entrez ids run far past this, and the rows of a table do not.
 _MOST_ROWS = 100_000
-_SAMPLED_ROWS = 200
 
 ByKind = dict[str, list[str]]
 
@@ -62,7 +62,7 @@ class Rows:
 class RowIds:
     """A table's own `ids`, and for each row its gene, where that is not simply its id.
 
-    `kind` is that of the genes, where their spelling would mislead.
+    `kind` is that of the genes, where it is known.
     """
 
     ids: list[str]
@@ -74,73 +74,65 @@ class RowIds:
 
 def ids_of(frame: pd.DataFrame, samples: Collection[Hashable]) -> RowIds:
     """The genes of a frame's rows: in its index, within compound ids, or in a column beside."""
-    columns = _descriptions(frame, set(samples))
-    name, ids = columns.pop(0)
-    own = kinds_within(name, ids, has_genes_beside=False)
-    if not columns and own.keys() <= {kind_of(ids)} - {*PRIVATE}:
-        return RowIds(ids)
+    (name, ids), *columns = _descriptions(frame, set(samples))
     header, cells = [name for name, _ in columns], dict(enumerate(ids for _, ids in columns))
     places = gene_columns(header, cells)
-    beside = {kind: cells[place] for kind, place in places.items()}
-    own = kinds_within(name, ids, has_genes_beside=bool(beside))
-    if ROW_NUMBERS in own and (place := _place_of_ids(header, cells)) is not None:
+    own = kinds_within(name, ids, has_genes_beside=bool(places))
+    if ROW_NUMBERS in own and (place := id_column(header, cells)) is not None:
         name, ids = columns[place]
         own = kinds_within(name, ids, has_genes_beside=bool(set(places.values()) - {place}))
-    kind = next(iter(own))
+    kind, beside = next(iter(own)), {kind: cells[place] for kind, place in places.items()}
     if own[kind] is not ids:
-        kind, source = _best(own), "within the compound ids"
-    elif kind in (*PRIVATE, PROBE) and beside:
-        own, source = {}, f"beside the {kind}"
-        kind = _best(beside)
-        source = f"of {header[places[kind]]!r}, {source}"
-    else:
-        symbols = _labels(ids, kind, beside.get(SYMBOL))
-        return RowIds(ids, None, symbols, kind if kind in (*PRIVATE, ENTREZ) else None)
-    offered = beside | own
+        return _named_by(ids, beside | own, _best(own), "within the compound ids")
+    if kind in (*PRIVATE, PROBE) and beside:
+        best = _best(beside)
+        return _named_by(ids, beside, best, f"in {header[places[best]]!r}, beside the {kind}")
+    symbols = _labels(ids, kind, beside.get(SYMBOL))
+    return RowIds(ids, None, symbols, kind)
+
+
+def _named_by(ids: list[str], offered: ByKind, kind: str, source: str) -> RowIds:
     genes = offered[kind]
     if kind == SYMBOL and ENSEMBL in offered:
         genes = [a if a not in EMPTY else b for a, b in zip(genes, offered[ENSEMBL], strict=True)]
-    decision = Decision("genes", kind, f"the {kind} {source}")
+    decision = Decision("genes", kind, f"found {source}")
     return RowIds(ids, genes, _labels(genes, kind, offered.get(SYMBOL)), kind, (decision,))
 
 
 def _descriptions(frame: pd.DataFrame, samples: set[Hashable]) -> list[tuple[str, list[str]]]:
-    """The index's levels, and then the columns that are text or are named after genes."""
+    """The index's levels, and then the columns that are text or are named like ids."""
     levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
     for place, (name, dtype) in enumerate(frame.dtypes.items()):
-        if name not in samples and (dtype.kind not in "fiub" or may_name_genes(str(name))):
+        if name not in samples and (dtype.kind not in "fiub" or may_name_rows(str(name))):
             levels.append(pd.Index(frame.iloc[:, place].astype(object)))
     return [("" if level.name is None else str(level.name), row_ids(level)) for level in levels]
 
 
-def _place_of_ids(header: list[str], cells: Mapping[int, list[str]]) -> int | None:
-    spread = {at: column[:: 1 + len(column) // _SAMPLED_ROWS] for at, column in cells.items()}
-    return id_column(header, spread)
-
-
 def kinds_within(name: str, ids: list[str], *, has_genes_beside: bool) -> ByKind:
     """The ids of the column `name` under their kind, or the parts of compound ids under theirs."""
-    kind = kind_of(ids)
-    if kind not in (ENTREZ, PROBE_NUMBERS):
-        return parts_of(ids) or {kind: ids}
+    sample = sample_of(ids)
+    if (kind := kind_of(sample)) not in (ENTREZ, PROBE_NUMBERS):
+        return parts_of(ids, sample) or {kind: ids}
     key = name_key(name)
     if names_entrez_ids(name):
         kind = ENTREZ
     elif key.startswith(("probe", "spot")) or (has_genes_beside and key in PROBE_NAMES[1:]):
         kind = PROBE_NUMBERS
-    elif is_numbering(ids) or (has_genes_beside and not may_name_genes(name) and _are_small(ids)):
+    elif is_numbering(ids) or (
+        has_genes_beside and not may_name_genes(name) and _are_small(sample)
+    ):
         kind = ROW_NUMBERS
     return {kind: ids}
 
 
 def _are_small(ids: list[str]) -> bool:
-    return all(int(id_) <= _MOST_ROWS for id_ in sample_of(ids) if id_.isdecimal())
+    return all(int(id_) <= _MOST_ROWS for id_ in ids if id_.isdecimal())
 
 
 def _best(offered: ByKind) -> str:
     """Stable ids outlast symbols, but StringTie has none for the very genes that are expressed."""
     named = {kind: sum(id_ not in EMPTY for id_ in ids) for kind, ids in offered.items()}
-    return next(kind for kind in GENES if named.get(kind, 0) >= 0.9 * max(named.values()))
+    return next(kind for kind in GENES if named.get(kind, 0) >= 0.99 * max(named.values()))
 
 
 def _labels(ids: list[str], kind: str, symbols: list[str] | None) -> "pd.Series[str] | None":
@@ -154,11 +146,11 @@ def _labels(ids: list[str], kind: str, symbols: list[str] | None) -> "pd.Series[
 
 def plain_ids(ids: list[str], kind: str) -> list[str]:
     """Gene ids as other studies spell them: without Ensembl's version, or a trailing ".0"."""
-    if kind == ENSEMBL:
+    if kind == ENSEMBL and not "".join(ids).isalnum():
         return [
             match[1] if len(id_) > 15 and (match := _VERSION.match(id_)) else id_ for id_ in ids
         ]
-    if kind == ENTREZ:
+    if kind == ENTREZ and "." in "".join(ids):
         return [id_.removesuffix(".0") for id_ in ids]
     return ids
 
@@ -167,7 +159,7 @@ def clean_ids(ids: list[str], kind: str, place: str) -> tuple[list[str], list[De
     """Ids as other studies spell them, with "" for each row that is no single gene's."""
     plain = plain_ids(ids, kind)
     changes, decisions = corrections(plain, kind, place)
-    if plain != ids:
+    if plain is not ids and plain != ids:
         decisions.append(Decision("id suffixes", "removed", "they differ between annotations"))
     return list(map(changes.get, plain, plain)) if changes else plain, decisions
 
@@ -178,7 +170,7 @@ def assign_rows(ids: list[str] | RowIds, gene_of: "pd.Series[str] | None", study
     positions, genes = np.arange(len(found.ids)), found.genes or found.ids
     if gene_of is not None:
         positions, genes = _mapped(found.ids, gene_of)
-    kind = kind_of(genes)
+    kind = found.kind if found.kind and gene_of is None else kind_of(genes)
     genes, decisions = clean_ids(genes, kind, study)
     if not all(genes):
         positions, genes = positions[list(map(bool, genes))], list(filter(None, genes))

@@ -8,7 +8,7 @@ from itertools import filterfalse
 from cdep.errors import listing
 from cdep.genes.columns import BETWEEN_GENES, EMPTY
 from cdep.genes.dates import is_date, is_serial_date, restored
-from cdep.genes.ids import GENES, LOCAL_ID, PROBE_ID, SYMBOL, UNKNOWN, casing_of, sample_of
+from cdep.genes.ids import ENTREZ, GENES, LOCAL_ID, PROBE_ID, SYMBOL, UNKNOWN, casing_of, sample_of
 from cdep.model.decision import Decision
 
 # What HTSeq, STAR and spreadsheets add below the genes. Newer HTSeq starts them with "__".
@@ -20,7 +20,8 @@ _TALLIES = frozenset(
     )
 )
 _NO_GENE = re.compile(rf"{LOCAL_ID}|{PROBE_ID}|AFFX-.*")
-_UNMARKED_LOCAL = re.compile(r"\n((?:BambuGene|Novel|Unigene)\d+)(?=\n)")
+_UNMARKED_LOCAL = ("BambuGene", "Novel", "Unigene")
+_LISTED = _TALLIES | EMPTY
 
 Corrections = dict[str, str]
 
@@ -30,31 +31,34 @@ def corrections(ids: list[str], kind: str, place: str | None) -> tuple[Correctio
 
     A warning about `place` names the genes that are lost.
     """
+    joined = "".join(ids)
+    if kind == ENTREZ and joined.isdigit() and all(ids):
+        return {}, []
     # Most ids are letters and digits alone, and few of those need a closer look.
-    marked = set(filterfalse(str.isalnum, ids))
-    tallies = sorted({*_TALLIES.intersection(ids), *(id_ for id_ in marked if id_[:2] == "__")})
+    marked, listed = set(filterfalse(str.isalnum, ids)), _LISTED.intersection(ids)
+    tallies = sorted({*(listed & _TALLIES), *(id_ for id_ in marked if id_[:2] == "__")})
     changes, decisions = _dates(ids, marked, kind, place) if kind in (SYMBOL, UNKNOWN) else ({}, [])
     changes |= dict.fromkeys(tallies, "")
     if tallies:
         decisions.append(Decision("tallies", "left out", f"not genes: {listing(tallies)}"))
     if kind in GENES:
-        strays = _strays(ids, marked - EMPTY)
+        has_unmarked = any(start in joined for start in _UNMARKED_LOCAL)
+        strays = _strays((set(ids) if has_unmarked else marked) - EMPTY)
         changes |= strays
         if left := sorted(id_ for id_, gene in strays.items() if not gene):
             reason = f"{len(left):,} ids name several genes, a probe or a locus of one assembly"
             decisions.append(Decision("not genes", "left out", f"{reason}: {listing(left, 4)}"))
     # One NA is a gene (in the fruit fly); several are R's missing values.
-    blanks = EMPTY.intersection(ids) - ({"NA", "nan"} if ids.count("NA") < 2 else set())
+    blanks = {id_ for id_ in listed & EMPTY if not id_.isalpha() or ids.count(id_) > 1}
     if blanks:
         reason = f"{sum(map(ids.count, blanks)):,} rows have no gene id"
         decisions.append(Decision("unnamed rows", "left out", reason))
     return changes | dict.fromkeys(blanks, ""), decisions
 
 
-def _strays(ids: list[str], marked: set[str]) -> Corrections:
-    unmarked = _UNMARKED_LOCAL.findall("\n".join(["", *ids, ""]))
-    found = dict.fromkeys([*filter(_NO_GENE.fullmatch, marked), *unmarked], "")
-    for id_ in filter(BETWEEN_GENES.search, marked):
+def _strays(suspects: set[str]) -> Corrections:
+    found = dict.fromkeys(filter(_NO_GENE.fullmatch, suspects), "")
+    for id_ in filter(BETWEEN_GENES.search, suspects):
         genes = set(BETWEEN_GENES.split(id_)) - EMPTY
         found[id_] = genes.pop() if len(genes) == 1 else ""
     return found

@@ -9,7 +9,7 @@ import pandas as pd
 from cdep._arrays import Floats
 from cdep.errors import InputError, listing
 from cdep.formats import gct, h5ad
-from cdep.formats.columns import sample_columns
+from cdep.formats.columns import SAMPLED_ROWS, sample_columns
 from cdep.formats.files import reading
 from cdep.formats.frames import with_columns
 from cdep.formats.grid import Grid
@@ -18,8 +18,6 @@ from cdep.formats.tables import numbered, open_grid
 from cdep.genes.columns import gene_columns, id_column, may_name_genes, symbols_among
 from cdep.model.decision import Decision
 from cdep.sheet.samples import find_samples, match_names, one_column_each
-
-_SAMPLED_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ def own_samples(path: Path, wanted: str = "") -> pd.DataFrame:
 def _first_numbers(grid: Grid) -> dict[int, Floats]:
     """The top of each named column that holds numbers. Whole numbers in the first are ids."""
     numbers = {}
-    for place, cells in enumerate(zip(*grid.first_rows(_SAMPLED_ROWS), strict=True)):
+    for place, cells in enumerate(zip(*grid.first_rows(SAMPLED_ROWS), strict=True)):
         values = _leniently(cells)
         found = np.isfinite(values).sum()
         # A few numbers among symbols are dates. A word among numbers is refused later.
@@ -134,7 +132,7 @@ def _from_grid(
 ) -> Matrix:
     places = one_column_each(found, wanted)
     taken = {place for several in found.values() for place in several}
-    rows = grid.first_rows(_SAMPLED_ROWS)
+    rows = grid.first_rows(SAMPLED_ROWS)
     if not rows:
         raise InputError("the table has a header but no rows.")
     others = {

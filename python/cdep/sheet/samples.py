@@ -86,7 +86,7 @@ def match_names(names: Sequence[str], columns: Sequence[str]) -> dict[str, list[
             if name not in found and (key := spell(name)):
                 waiting[key].append(name)
         if not waiting:
-            break
+            continue
         taken = {place for places in found.values() for place in places}
         for place, column in enumerate(columns):
             candidates = waiting.get(spell(column), []) if place not in taken else []
