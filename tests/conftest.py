@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from cdep.io import Sources
 from cdep.ncbi import download
-from cdep.sheet.plan import load_study
+from cdep.sheet.plan import plan_row
 from cdep.sheet.rows import make_row
 from geo_server import serving
 from hypothesis import settings
@@ -73,7 +73,7 @@ def load(tmp_path):
             "control": "normal",
         } | cells
         row = make_row({column: str(cell) for column, cell in cells.items()}, tmp_path)
-        return load_study(row, sources or Sources())
+        return plan_row(row, sources or Sources()).load()[0]
 
     return load_row
 

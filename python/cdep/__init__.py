@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from cdep.model.results import MetaResult as MetaResult
     from cdep.model.results import StudyResult as StudyResult
     from cdep.model.run import Results as Results
+    from cdep.per_study.cox import cox as cox
     from cdep.per_study.mixture import fit_mixture as fit_mixture
     from cdep.per_study.moderated_t import moderated_t as moderated_t
     from cdep.per_study.permutation_t import permutation_t as permutation_t
@@ -52,6 +53,7 @@ _MEMBERS = {
     "Sources": "io",
     "Study": "study",
     "StudyResult": "model.results",
+    "cox": "per_study.cox",
     "evaluate": "evaluation.operating",
     "fit_mixture": "per_study.mixture",
     "leave_one_out": "evaluation.robustness",

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
-Ints = NDArray[np.intp]
+Ints = NDArray[np.signedinteger[Any]]
 Flags = NDArray[np.bool_]
 Arrays = dict[str, NDArray[Any]]
 

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -54,3 +56,16 @@ def require_share(option: str, value: object) -> None:
 def require_sampling(permutations: object, seed: object) -> None:
     require_whole("permutations", permutations, 1, 10_000_000)
     require_whole("seed", seed, 0, 2**64 - 1)
+
+
+def raise_together(problems: list[str]) -> None:
+    if len(problems) > 1:
+        raise InputError("\n- ".join([f"{len(problems)} problems:", *problems]))
+    if problems:
+        raise InputError(problems[0])
+
+
+def as_path(value: object, option: str) -> Path | None:
+    if value is not None and not isinstance(value, str | PathLike):
+        raise InputError(f"{option} must be a path, not {type(value).__name__}.")
+    return None if value is None else Path(value)

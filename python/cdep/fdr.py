@@ -1,6 +1,9 @@
-"""False discovery rates."""
+"""One-sided p-values, and their false discovery rates."""
+
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cdep import _core
 from cdep._arrays import Floats
@@ -13,3 +16,23 @@ def false_discovery(p: Floats, scores: Floats | None = None) -> Floats:
     """
     rows = zip(p, p if scores is None else scores, strict=True)
     return np.array([_core.false_discovery(*map(np.ascontiguousarray, row)) for row in rows])
+
+
+def joint_false_discovery(p: Floats) -> Floats:
+    """As `false_discovery`, with both directions' tests as one family."""
+    return false_discovery(p.reshape(1, -1)).reshape(p.shape)
+
+
+def normal_tails(z: NDArray[Any]) -> Floats:
+    """One-sided p-values, up and down; the smaller of the two keeps its full precision."""
+    from scipy.special import ndtr
+
+    smaller = ndtr(-np.abs(z, dtype=float))
+    return np.asarray(np.where([z > 0, z < 0], smaller, 1 - smaller))
+
+
+def normal_scores(p: Floats) -> Floats:
+    """The inverse of `normal_tails`."""
+    from scipy.special import ndtri
+
+    return np.asarray(np.copysign(ndtri(p.min(axis=0).clip(1e-300, 0.5)), p[1] - p[0]))

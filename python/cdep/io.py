@@ -1,12 +1,13 @@
 """The settings for reading studies."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urljoin
 
 from cdep._runtime import cache_directory
-from cdep.errors import InputError, listing, require_choice
+from cdep.errors import InputError, as_path, listing, require_choice
 from cdep.genes.gene_info import SPECIES
 from cdep.genes.ids import species_name
 from cdep.prepare import COLLAPSES
@@ -38,6 +39,12 @@ def _file(variable: str) -> Path | None:
     return Path(path) if path else None
 
 
+def in_bytes(size: int | str) -> int:
+    if not (parts := re.fullmatch(r"(\d+\.?\d*) *([KMGT]?)B?", str(size).strip().upper())):
+        raise InputError(f"a size is a number of bytes, or such as 500MB or 10GB, not {size!r}.")
+    return int(float(parts[1]) * 1000 ** " KMGT".index(parts[2] or " "))
+
+
 def _known_species(name: str) -> str:
     if (species := species_name(str(name))) not in SPECIES:
         raise InputError(
@@ -61,6 +68,7 @@ class Sources:
         orthologues_url: The gene_orthologs file, by default beside it (CDEP_ORTHOLOGUES_URL).
         eutils_url: NCBI's search service (CDEP_EUTILS_URL).
         cache: Downloads go in its `downloads` folder (CDEP_CACHE_DIR).
+        cache_size: Hold the per-study results to so many bytes, or to "10GB" (CDEP_CACHE_SIZE).
         timeout: Seconds to wait for a silent server.
         backoff: Seconds before the first retry; each later wait doubles.
         collapse: "median", "mean" or "spread", for studies whose row does not say.
@@ -77,6 +85,9 @@ class Sources:
     orthologues_url: str = field(default_factory=_orthologues_address)
     eutils_url: str = field(default_factory=lambda: _address("CDEP_EUTILS_URL"))
     cache: Path = field(default_factory=cache_directory)
+    cache_size: int | str | None = field(
+        default_factory=lambda: os.environ.get("CDEP_CACHE_SIZE") or None
+    )
     timeout: float = 60
     backoff: float = 1
     collapse: str = "median"
@@ -86,10 +97,12 @@ class Sources:
         require_choice("collapse", self.collapse, COLLAPSES)
         if self.species is not None:
             object.__setattr__(self, "species", _known_species(self.species))
+        if self.cache_size is not None:
+            object.__setattr__(self, "cache_size", in_bytes(self.cache_size))
         # Absolute, because a worker on a cluster has another working directory.
         for name in ("cache", "gene_info", "orthologues"):
-            if (path := getattr(self, name)) is not None:
-                object.__setattr__(self, name, Path(path).expanduser().absolute())
+            if (path := as_path(getattr(self, name), name)) is not None:
+                object.__setattr__(self, name, path.expanduser().absolute())
 
     @property
     def downloads(self) -> Path:

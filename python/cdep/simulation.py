@@ -9,7 +9,8 @@ import pandas as pd
 
 from cdep._arrays import Floats, Ints
 from cdep.errors import InputError, require_share, require_whole
-from cdep.study import LEAST_GROUP, Study
+from cdep.model.design import LEAST_GROUP
+from cdep.study import Study
 
 PAPER_SIZES = ((12, 21), (25, 65), (7, 15), (3, 3), (19, 8), (10, 22))
 """Cases and controls of six studies with as many arrays as the paper's."""

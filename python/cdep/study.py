@@ -1,37 +1,66 @@
-"""One two-group comparison, checked and ready for the kernels."""
+"""One comparison, checked and ready for the kernels."""
 
 import copy
 import hashlib
-from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from cdep._arrays import Flags, Floats, Ints
 from cdep.errors import InputError, listing, naming
+from cdep.formats import h5ad
 from cdep.formats.frames import row_ids
-from cdep.genes.ids import Namespace, describe_ids
+from cdep.genes.ids import describe_ids
+from cdep.genes.platforms import symbols_among
 from cdep.genes.rows import assign_rows
+from cdep.genes.translation import Translation
 from cdep.model.decision import Decision
-from cdep.prepare import Probes, prepare
+from cdep.model.design import CASE, CONTROL, Design, Ratios
+from cdep.model.evidence import GeneNames, Namespace, Outline, Roster
+from cdep.prepare import Probes, holds_counts, prepare
+from cdep.prepare.cells import is_anndata, refuse_cells, summed_cells
+from cdep.prepare.cohort import BySample, Cohort, Comparison, by_sample, means_of, sums_of
+from cdep.prepare.collapse import collapse_rows
+from cdep.prepare.deposited import checked_numbers, fingerprints, require_columns
 
-LEAST_GROUP = 2
 _ORDERING_GENES = 64
+_OF_SAMPLES = ("block", "covariates", "subject")
+
+
+class Options(TypedDict, total=False):
+    """See `Study`."""
+
+    block: "BySample | str | None"
+    covariates: pd.DataFrame | list[str] | None
+    subject: "BySample | str | None"
+    scale: str | None
+    normalize: str | None
+    collapse: str
+    gene_of: "pd.Series[str] | None"
+    symbols: "pd.Series[str] | None"
+    species: str | None
+    id_kind: str | None
+    from_array: bool
+    stated: str
+    decisions: Iterable[Decision]
 
 
 class Study:
-    """Cases against controls in one expression matrix.
+    """Cases against controls in one expression matrix. `Study.of_*` make the other designs.
 
     Args:
-        frame: Genes (or probes) x samples. Gaps are NaN. Other columns are ignored.
-        case, control: The columns of each group.
+        frame: Genes (or probes) x samples, or an AnnData. Gaps are NaN. Other columns are ignored.
+        case, control: The samples of each group.
         name: Defaults to a name made from the content.
         block: Each sample's patient (in a paired design) or batch.
-        scale: "log" (base 2), "linear" or "counts". Detected by default.
+        covariates: A row a sample, of numbers or categories to adjust for.
+        subject: Each sample's or cell's donor. A donor's samples in one group become one.
+            With an AnnData, these three may be names of columns in `obs`.
+        scale: "log" (base 2), "log10", "ln", "linear" or "counts". Detected by default.
         normalize: "none" or "quantile". Decided from the data by default.
         collapse: How the rows of one gene become one: "median", "mean", or "spread" for the
             row that varies most. Counts are summed.
@@ -45,11 +74,11 @@ class Study:
 
     Attributes:
         genes: Sorted and unique.
-        samples: Cases, then controls, each in an order that their values decide, so that
+        samples: Cases first, and otherwise in an order that their values decide, so that
             neither the names nor the order of the columns can change a result.
         values: Samples x genes, log2, read-only.
+        design: Each sample's outcome, block and covariates.
         probes: The values before the collapse, where some gene has several rows.
-        is_case, blocks: One entry a sample; `blocks` is all zeros without a `block`.
         fingerprints: For each sample, a hash of its values as deposited.
         key: Seeds this study's random streams.
         decisions: Every choice that was made automatically, with its reason.
@@ -57,60 +86,88 @@ class Study:
 
     def __init__(
         self,
-        frame: pd.DataFrame,
+        frame: pd.DataFrame | Any,
         case: Iterable[Hashable],
         control: Iterable[Hashable],
         name: str | None = None,
-        *,
-        block: "Mapping[Any, Hashable] | pd.Series[Any] | None" = None,
-        scale: str | None = None,
-        normalize: str | None = None,
-        collapse: str = "median",
-        gene_of: "pd.Series[str] | None" = None,
-        symbols: "pd.Series[str] | None" = None,
-        species: str | None = None,
-        id_kind: str | None = None,
-        from_array: bool = False,
-        stated: str = "",
-        decisions: Iterable[Decision] = (),
+        **options: Unpack[Options],
     ) -> None:
-        place = f"Study {name!r}" if name else "Study"
-        with naming(place):
-            cases, controls = _checked_groups(frame, case, control)
-            columns = cases + controls
-            deposited = _checked_numbers(frame[columns])
-            rows = assign_rows(row_ids(frame.index), gene_of, place)
-            prepared = prepare(
-                deposited,
-                rows,
-                scale=scale,
-                normalize=normalize,
-                collapse=collapse,
-                from_array=from_array,
-                stated=stated,
-            )
-            self.genes: pd.Index[str] = prepared.genes.rename("gene")
-            self.scale = prepared.scale
-            self.probes = prepared.probes
-            self.symbols = None if symbols is None else _symbols_of(self.genes, symbols)
-            self.species = species
-            self._id_kind = id_kind
-            self.decisions = (*decisions, *prepared.decisions)
-            self.samples = tuple(map(str, columns))
-            self.values: Floats = prepared.values.T
-            self.is_case: Flags = np.arange(len(columns)) < len(cases)
-            self.blocks: Ints = _block_codes(block, columns)
-            self.fingerprints = _fingerprints(deposited, rows.hashes)
-            self._settle(np.arange(len(columns)))
-        self.name = str(name) if name else f"study-{self.key:016x}"[:14]
+        with naming(_place(name)):
+            self._build(frame, Comparison.of_groups(case, control), name, options)
+
+    @classmethod
+    def of_ratios(
+        cls, frame: pd.DataFrame | Any, name: str | None = None, **options: Unpack[Options]
+    ) -> Self:
+        """Two-colour arrays that each hold case over control. Negate any dye swaps first."""
+        with naming(_place(name)):
+            columns = _columns(frame)
+            if isinstance(frame, pd.DataFrame):
+                columns = frame.select_dtypes("number").columns
+            return cls.of(frame, Comparison.of_ratios(columns), name, **options)
+
+    @classmethod
+    def of_trait(
+        cls,
+        frame: pd.DataFrame | Any,
+        trait: "BySample | str",
+        name: str | None = None,
+        **options: Unpack[Options],
+    ) -> Self:
+        """Genes that follow a number. Up means higher where the trait is higher."""
+        with naming(_place(name)):
+            comparison = Comparison.of_trait(_of_measured(frame, trait, "trait"))
+            return cls.of(frame, comparison, name, **options)
+
+    @classmethod
+    def of_survival(
+        cls,
+        frame: pd.DataFrame | Any,
+        time: "BySample | str",
+        event: "BySample | str",
+        name: str | None = None,
+        **options: Unpack[Options],
+    ) -> Self:
+        """Genes that foretell an event, which is 1 where it happened. Up means a higher hazard."""
+        with naming(_place(name)):
+            outcomes = _of_measured(frame, time, "time"), _of_measured(frame, event, "event")
+            return cls.of(frame, Comparison.of_survival(*outcomes), name, **options)
+
+    @classmethod
+    def of(
+        cls, frame: Any, comparison: Comparison, name: str | None, **options: Unpack[Options]
+    ) -> Self:
+        """A study of any design."""
+        study = cls.__new__(cls)
+        study._build(frame, comparison, name, options)
+        return study
+
+    @property
+    def is_case(self) -> Flags:
+        return self.design.is_case
+
+    @property
+    def blocks(self) -> Ints:
+        return self.design.blocks
 
     @property
     def case(self) -> list[str]:
-        return list(self.samples[: self.is_case.sum()])
+        return [
+            s for s, group in zip(self.samples, self.design.groups, strict=True) if group == CASE
+        ]
 
     @property
     def control(self) -> list[str]:
-        return list(self.samples[self.is_case.sum() :])
+        groups = zip(self.samples, self.design.groups, strict=True)
+        return [sample for sample, group in groups if group == CONTROL]
+
+    @property
+    def genes(self) -> "pd.Index[str]":
+        return self.names.ids
+
+    @property
+    def symbols(self) -> "pd.Series[str] | None":
+        return self.names.symbols
 
     @property
     def expression(self) -> pd.DataFrame:
@@ -125,25 +182,127 @@ class Study:
             self.genes.tolist(), kind=self._id_kind, symbols=symbols, species=self.species
         )
 
-    def without(self, samples: Collection[str]) -> "Study":
+    @property
+    def roster(self) -> Roster:
+        return Roster(self.samples, self.design, tuple(self.fingerprints.tolist()))
+
+    @property
+    def outline(self) -> Outline:
+        return Outline(self.namespace, self.roster)
+
+    def without(self, samples: Collection[str]) -> Self:
         """This study less some samples. The values of the others stay as they are."""
         study = copy.copy(self)
-        with naming(f"Study {self.name!r}"):
+        with naming(_place(self.name)):
             study._settle(np.flatnonzero([sample not in samples for sample in self.samples]))
         return study
 
-    def altered(self, *, is_case: Flags | None = None, values: Floats | None = None) -> "Study":
+    def altered(
+        self,
+        *,
+        is_case: Flags | None = None,
+        design: Design | None = None,
+        values: Floats | None = None,
+    ) -> Self:
         """This study with other labels or other prepared values, in the order of `samples`."""
         study = copy.copy(self)
-        study.is_case = self.is_case if is_case is None else is_case
+        study.design = design or self.design
+        if is_case is not None:
+            study.design = replace(study.design, outcome=np.asarray(is_case, float))
         if values is not None:
             study.values, study.probes = values, None
         study._settle(np.arange(len(self.samples)))
         return study
 
+    def translated(self, translation: Translation) -> Self:
+        """This study under other gene ids. Genes that become one are collapsed again."""
+        study, renaming = copy.copy(self), translation.of(self.names, self.namespace)
+        study.names, study.decisions = renaming.names, (*self.decisions, *renaming.decisions)
+        if renaming.gene_of is None:
+            return study
+        values, ids = self.values, self.genes
+        if self.probes is not None:
+            values = self.probes.values
+            ids = ids.repeat(np.diff(self.probes.starts, append=values.shape[1]))
+        rows = assign_rows(ids.tolist(), renaming.gene_of, _place(self.name))
+        if self.scale == "counts":
+            several = np.bincount(rows.codes) > 1
+            sums = np.log2(collapse_rows(np.exp2(values.T), rows, "sum"))
+            study.values = np.where(several[:, None], sums, collapse_rows(values.T, rows, "mean")).T
+        else:
+            study.values = collapse_rows(values.T, rows, self._collapse).T
+            starts = np.flatnonzero(np.diff(rows.codes, prepend=-1))
+            several_rows = len(rows.positions) > len(rows.genes)
+            study.probes = Probes(values[:, rows.positions], starts) if several_rows else None
+        study._id_kind, study.species = renaming.kind, renaming.species
+        vars(study).pop("namespace", None)
+        study._settle(np.arange(len(self.samples)))
+        return study
+
     def __repr__(self) -> str:
-        groups = f"{len(self.case)} cases, {len(self.control)} controls"
-        return f"Study({self.name!r}: {len(self.genes):,} genes, {groups})"
+        if self.case:
+            samples = f"{len(self.case)} cases, {len(self.control)} controls"
+        else:
+            samples = f"{self.design.name} of {len(self.samples)} samples"
+        return f"Study({self.name!r}: {len(self.genes):,} genes, {samples})"
+
+    def _build(
+        self, frame: Any, comparison: Comparison, name: str | None, options: Options
+    ) -> None:
+        if unknown := set(options) - set(Options.__annotations__):
+            raise InputError(f"there is no option called {listing(sorted(unknown))}.")
+        require_columns(_columns(frame), comparison.columns)
+        known: dict[str, Any] = {
+            key: _from_obs(frame, options.get(key), key) for key in _OF_SAMPLES
+        }
+        cohort = comparison.cohort(**known)
+        if is_anndata(frame):
+            frame, cohort, options = _from_anndata(frame, cohort, options)
+        self._fill(frame, cohort, options, _place(name))
+        self.name = str(name) if name else f"study-{self.key:016x}"[:14]
+
+    def _fill(self, frame: pd.DataFrame, cohort: Cohort, options: Options, place: str) -> None:
+        deposited, members = checked_numbers(frame[cohort.columns]), cohort.members
+        if options.get("subject") is None:
+            refuse_cells(deposited)
+        rows = assign_rows(row_ids(frame.index), _mapping(options.get("gene_of"), "gene_of"), place)
+        scale, from_array = options.get("scale"), options.get("from_array", False)
+        merging = len(cohort.samples) < len(members)
+        stated = options.get("stated", "")
+        if merging and holds_counts(
+            deposited, rows, scale=scale, from_array=from_array, stated=stated
+        ):
+            deposited, scale, merging = sums_of(deposited.T, members).T, "counts", False
+        self._collapse = options.get("collapse", "median")
+        # Normalising ratios against each other would take away what they all show.
+        as_they_are = "none" if isinstance(cohort.design, Ratios) else None
+        prepared = prepare(
+            deposited,
+            rows,
+            scale=scale,
+            normalize=options.get("normalize") or as_they_are,
+            collapse=self._collapse,
+            from_array=from_array,
+            stated=stated,
+            samples=list(map(str, cohort.columns)) if merging else cohort.samples,
+        )
+        self.values: Floats = prepared.values.T
+        self.probes, self.scale = prepared.probes, prepared.scale
+        if merging:
+            self.values, deposited = (
+                means_of(self.values, members),
+                means_of(deposited.T, members).T,
+            )
+            self.probes = self.probes and Probes(
+                means_of(self.probes.values, members), self.probes.starts
+            )
+        genes, symbols = prepared.genes.rename("gene"), _mapping(options.get("symbols"), "symbols")
+        self.names = GeneNames(genes, None if symbols is None else _symbols_of(genes, symbols))
+        self.species, self._id_kind = options.get("species"), options.get("id_kind")
+        self.decisions = (*options.get("decisions", ()), *cohort.decisions, *prepared.decisions)
+        self.samples, self.design = cohort.samples, cohort.design
+        self.fingerprints = fingerprints(deposited, rows.hashes)
+        self._settle(np.arange(len(self.samples)))
 
     def _settle(self, kept: Ints) -> None:
         """Keep some samples, put them in their canonical order, and check the design."""
@@ -156,98 +315,61 @@ class Study:
         self.values.flags.writeable = False
         if self.probes is not None:
             self.probes = Probes(np.ascontiguousarray(self.probes.values[kept]), self.probes.starts)
-        self.is_case = self.is_case[kept]
-        self.blocks = pd.factorize(self.blocks[kept])[0]
-        self.fingerprints = self.fingerprints[kept]
+        self.design, self.fingerprints = self.design.take(kept), self.fingerprints[kept]
         digest = hashlib.blake2b(leading[order].tobytes(), digest_size=8).digest()
         self.key = int.from_bytes(digest)
-        check_design(self.is_case, self.blocks)
+        self.design.check()
         if len(self.genes) < 2:
             raise InputError(f"{len(self.genes)} genes have values; at least 2 are needed.")
 
 
-def check_design(is_case: Flags, blocks: Ints) -> None:
-    """Refuse groups that are too small, counting only blocks that hold both groups."""
-    compared = np.isin(blocks, np.intersect1d(blocks[is_case], blocks[~is_case]))
-    for group, members in (("case", is_case), ("control", ~is_case)):
-        if members.sum() < LEAST_GROUP:
-            raise InputError(
-                f"the {group} group has {members.sum()} sample(s); "
-                f"each group needs at least {LEAST_GROUP}."
-            )
-        if (members & compared).sum() < LEAST_GROUP:
-            raise InputError(
-                f"fewer than {LEAST_GROUP} {group} samples share a block with the other group, "
-                "so blocks and groups cannot be told apart. Check the block, or leave it out."
-            )
+def _place(name: str | None) -> str:
+    return f"Study {name!r}" if name else "Study"
 
 
-def _checked_groups(
-    frame: pd.DataFrame, case: Iterable[Hashable], control: Iterable[Hashable]
-) -> tuple[list[Hashable], list[Hashable]]:
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"expression must be a DataFrame, not {type(frame).__name__}.")
-    if isinstance(case, str) or isinstance(control, str):
-        raise InputError("case and control are lists of sample names, not single strings.")
-    cases, controls = list(case), list(control)
-    named = Counter(cases + controls)
-    columns: Counter[Hashable] = Counter(frame.columns)
-    for fault, samples in (
-        ("are both case and control", [sample for sample in cases if sample in set(controls)]),
-        ("are listed twice", [sample for sample in named if named[sample] > 1]),
-        ("are not columns of the table", [sample for sample in named if not columns[sample]]),
-        ("name more than one column", [sample for sample in named if columns[sample] > 1]),
-    ):
-        if samples:
-            raise InputError(f"these samples {fault}: {listing(samples)}.")
-    check_design(np.arange(len(named)) < len(cases), np.zeros(len(named), np.intp))
-    return cases, controls
-
-
-def _checked_numbers(frame: pd.DataFrame) -> Floats:
-    if frame.empty:
-        raise InputError("the table has no rows.")
-    numeric = all(pd.api.types.is_any_real_numeric_dtype(kind) for kind in set(frame.dtypes))
-    parsed = frame if numeric else frame.astype(object).apply(pd.to_numeric, errors="coerce")
-    values = parsed.to_numpy(np.float64, na_value=np.nan)
-    bad = np.isinf(values)
-    if not numeric:
-        bad |= np.isnan(values) & frame.notna().to_numpy()
-    if bad.any():
-        row, column = np.argwhere(bad)[0]
+def _columns(frame: Any) -> pd.Index:
+    if not isinstance(frame, pd.DataFrame) and not is_anndata(frame):
         raise InputError(
-            f"gene {str(frame.index[row])!r}, sample {str(frame.columns[column])!r} holds "
-            f"{str(frame.iat[row, column])!r}, which is not a finite number. "
-            "Correct it, or leave the cell empty."
+            f"expression must be a DataFrame or an AnnData, not {type(frame).__name__}."
         )
-    empty = np.isnan(values).all(axis=0)
-    if empty.any():
-        raise InputError(f"these samples have no values: {listing(frame.columns[empty])}.")
-    return values
+    return frame.columns if isinstance(frame, pd.DataFrame) else pd.Index(frame.obs_names)
 
 
-def _block_codes(
-    block: "Mapping[Any, Hashable] | pd.Series[Any] | None", samples: list[Hashable]
-) -> Ints:
-    if block is None:
-        return np.zeros(len(samples), np.intp)
-    if not isinstance(block, Mapping | pd.Series):
-        raise InputError("block must map each sample's name to its block (a dict or a Series).")
-    codes = pd.factorize(pd.Series([block.get(sample) for sample in samples], dtype=object))[0]
-    if (codes < 0).any():
-        lacking = [sample for sample, code in zip(samples, codes, strict=True) if code < 0]
-        raise InputError(f"these samples have no block: {listing(lacking)}.")
-    return codes
+def _from_obs(frame: Any, given: Any, option: str) -> Any:
+    """With an AnnData, a name or a list of names stands for those columns of `obs`."""
+    if not is_anndata(frame) or not isinstance(given, str | list):
+        return given
+    if absent := [name for name in np.atleast_1d(given).tolist() if name not in frame.obs]:
+        raise InputError(
+            f"{option} {listing(absent)} is not among {listing(frame.obs.columns, 40)}."
+        )
+    return frame.obs[given]
+
+
+def _of_measured(frame: Any, given: Any, option: str) -> "pd.Series[Any]":
+    """Clinical tables often list more people than were measured."""
+    columns, values = _columns(frame), by_sample(_from_obs(frame, given, option), option)
+    measured = values[values.index.isin(columns)]
+    return measured if 2 * len(measured) >= min(len(values), len(columns)) else values
+
+
+def _from_anndata(
+    data: Any, cohort: Cohort, options: Options
+) -> tuple[pd.DataFrame, Cohort, Options]:
+    has_subjects, are_counts = options.get("subject") is not None, options.get("scale") == "counts"
+    summed = summed_cells(data, cohort, has_subjects=has_subjects, are_counts=are_counts)
+    frame, genes, stated = h5ad.values_of(summed)
+    cohort = replace(cohort, columns=list(frame.columns), members=np.arange(frame.shape[1]))
+    found: Options = {"stated": stated, "symbols": symbols_among(genes)}
+    return frame, cohort, found | options
+
+
+def _mapping(given: Any, option: str) -> "pd.Series[str] | None":
+    if given is not None and not isinstance(given, dict | pd.Series):
+        raise InputError(f"{option} must be a Series or a dict, not {type(given).__name__}.")
+    return pd.Series(given, dtype=object) if isinstance(given, dict) else given
 
 
 def _symbols_of(genes: "pd.Index[str]", symbols: "pd.Series[str]") -> "pd.Series[str]":
     named = symbols.set_axis(row_ids(symbols.index)).dropna()
     return named[~named.index.duplicated()].reindex(genes)
-
-
-def _fingerprints(values: Floats, row_hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """A sum over rows, so their order does not matter; single precision, so a format's does not."""
-    weights = row_hashes | np.uint64(1)
-    with np.errstate(over="ignore"):
-        bits = np.nan_to_num(values.astype(np.float32) + np.float32(0)).view(np.uint32)
-    return np.asarray(np.einsum("g,gs->s", weights, bits), np.uint64)

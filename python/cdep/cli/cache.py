@@ -34,12 +34,27 @@ def clear(context: click.Context, downloads: bool) -> None:
     import shutil
 
     from cdep.io import Sources
-    from cdep.store.cache import clear_results
+    from cdep.store import cache as stored
 
     try:
-        clear_results(cache_directory())
+        stored.trim(cache_directory(), 0)
         if downloads and Sources().downloads.exists():
             shutil.rmtree(Sources().downloads)
     except OSError as error:
         raise click.ClickException(f"Cannot clear the cache: {error}") from None
+    context.invoke(show)
+
+
+@cache.command()
+@click.argument("size")
+@click.pass_context
+def trim(context: click.Context, size: str) -> None:
+    """Hold the per-study results to SIZE, such as 10GB. CDEP_CACHE_SIZE does so after every run."""
+    from cdep.io import in_bytes
+    from cdep.store import cache as stored
+
+    try:
+        stored.trim(cache_directory(), in_bytes(size))
+    except OSError as error:
+        raise click.ClickException(f"Cannot trim the cache: {error}") from None
     context.invoke(show)

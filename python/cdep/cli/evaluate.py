@@ -7,13 +7,14 @@ from typing import Any
 import click
 
 import cdep
+from cdep.cli.run import WithMethods
 from cdep.errors import InputError, printable
 
 _PATH = click.Path(path_type=Path)
 _FIRST_COLUMNS = b"method\tp\tq\teffect\t"
 
 
-@click.command()
+@click.command(cls=WithMethods)
 @click.argument("sheet", type=_PATH, required=False)
 @click.option("-o", "--out", type=_PATH, metavar="FILE", help="Write every figure to this TSV.")
 @click.option("-m", "--method", "methods", multiple=True, metavar="NAME", help="[default: all]")

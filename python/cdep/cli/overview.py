@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cdep import geo
-from cdep.errors import InputError, listing
+from cdep.errors import InputError, listing, raise_together
 from cdep.formats import affymetrix, gct, h5ad
 from cdep.formats.files import reading
 from cdep.formats.geo.reader import is_geo_file
@@ -21,11 +21,11 @@ from cdep.formats.tsv import as_text
 from cdep.genes.ids import kind_of
 from cdep.genes.platforms import platform_of
 from cdep.io import Sources
+from cdep.model.design import LEFT_OUT
 from cdep.prepare.scale import detect_scale
-from cdep.sheet.groups import CASE, CONTROL, LEFT_OUT
 from cdep.sheet.matrices import own_samples, read_matrix
-from cdep.sheet.plan import check_row, sample_roles
-from cdep.sheet.rows import COLUMNS, SheetRow, default_name, raise_together, read_sheet
+from cdep.sheet.plan import Plan, plan_row, row_problems
+from cdep.sheet.rows import COLUMNS, SheetRow, default_name, read_sheet
 
 _MOST_VALUES, _WIDTH = 40, 100
 _HOUSEKEEPING = re.compile(
@@ -178,11 +178,12 @@ def _sheet(rows: list[SheetRow], sources: Sources) -> Iterator[str]:
     problems = []
     for row in rows:
         yield row.name if row.question is None else f"{row.name} ({row.question})"
+        found = row_problems(row)
         try:
-            yield from _roles(sample_roles(row, sources))
-            found = check_row(row, sources)
+            if not found and isinstance(plan := plan_row(row, sources), Plan):
+                yield from _roles(plan.selection.table)
         except InputError as error:
-            found = check_row(row, sources) or [str(error)]
+            found = [str(error)]
         if found:
             yield "  cannot be analysed as it is: see below"
         problems += found
@@ -191,7 +192,7 @@ def _sheet(rows: list[SheetRow], sources: Sources) -> Iterator[str]:
 
 
 def _roles(table: pd.DataFrame) -> Iterator[str]:
-    for role in (CASE, CONTROL, LEFT_OUT):
+    for role in [*sorted(set(table["role"]) - {LEFT_OUT}), LEFT_OUT]:
         members = table[table["role"] == role]
         yield f"  {role}: {len(members)}"
         for label, part in members.groupby("reason" if role == LEFT_OUT else "value", sort=False):

@@ -14,14 +14,20 @@ if TYPE_CHECKING:
     from cdep.model.run import Results
 
 _PATH = click.Path(path_type=Path)
-_METHODS = (
-    "cdep, replicability, rhodes, profile, rank_product, random_effects, combine_pvalues, or all"
-)
-_SHOWN_GENES = 8
 _CONNECT_SECONDS = 20
 
 
-@click.command()
+class WithMethods(click.Command):
+    """Its help lists the methods, which are imported only then."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from cdep.meta.registry import described
+
+        with formatter.section("Methods"):
+            formatter.write_dl(list(described()))
+
+
+@click.command(cls=WithMethods)
 @click.argument("sheet", type=_PATH)
 @click.option(
     "-o", "--out", type=_PATH, default="results", show_default=True, help="Results folder."
@@ -31,20 +37,30 @@ _CONNECT_SECONDS = 20
     "--method",
     "methods",
     multiple=True,
-    default=("cdep", "replicability"),
-    show_default=True,
-    metavar="NAME",
-    help=f"May be repeated: {_METHODS}.",
+    metavar="NAME[:key=value,...]",
+    help="May be repeated, or be all. [default: cdep, random_effects and replicability]",
+)
+@click.option("--fdr", type=float, default=0.05, show_default=True, help="What counts as a call.")
+@click.option(
+    "--min-fold-change", type=float, default=1, help="Least ratio of a call, such as 1.5."
+)
+@click.option(
+    "--moderator", metavar="COLUMN", help="Test whether effects follow this sheet column."
 )
 @click.option("--permutations", type=int, help="[default: 1000, and 10000 for rhodes]")
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option("--threads", type=int, help="For each study. [default: all cores; 1 on a worker]")
 @click.option("--mixture", type=click.Choice(["map", "mcmc"]), default="map", show_default=True)
 @click.option("--as-published", is_flag=True, help="Make each paper's own choices.")
-@click.option("--keep-going", is_flag=True, help="Analyse the other studies when some fail.")
+@click.option(
+    "--keep-going", is_flag=True, help="Analyse the other studies and questions when some fail."
+)
 @click.option("--leave-one-out", is_flag=True, help="Also combine without each study in turn.")
 @click.option("--gene-sets", type=_PATH, help="A GMT file of gene sets to test.")
 @click.option("--gene-info", type=_PATH, help="NCBI's gene_info, to join kinds of gene id.")
+@click.option("--species", metavar="NAME", help="Join several species on this one's genes.")
+@click.option("--orthologues", type=_PATH, help="NCBI's gene_orthologs, for --species.")
+@click.option("--title", help="The report's title.")
 @click.option("--offline", is_flag=True, default=None, help="Use only cached downloads.")
 @click.option("--report/--no-report", default=True, help="Write report.html. [default]")
 @click.option("--xlsx", is_flag=True, help="Also write all the tables as results.xlsx.")
@@ -52,10 +68,12 @@ _CONNECT_SECONDS = 20
     "--cache/--no-cache", default=True, help="Keep and reuse per-study results. [default]"
 )
 @click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to spread the studies over.")
-def run(sheet: Path, out: Path, scheduler: str | None, **options: Any) -> None:
+def run(
+    sheet: Path, out: Path, methods: tuple[str, ...], scheduler: str | None, **options: Any
+) -> None:
     """Analyse the studies of SHEET (CSV, TSV or xlsx; a row a study)."""
     with _connected(scheduler) as client:
-        answer = cdep.run(sheet, out, executor=client, **options)
+        answer = cdep.run(sheet, out, executor=client, methods=methods or None, **options)
     for question, results in answer.items() if isinstance(answer, dict) else [(None, answer)]:
         if question is not None:
             click.secho(f"\n{printable(question)}", bold=True)
@@ -86,12 +104,6 @@ def demo(out: Path) -> None:
 
 def _summarise(results: "Results") -> None:
     click.echo(printable("\n".join(results.describe())))
-    called = results.main.significant()
-    for side in ("up", "down"):
-        top = called[called["direction"] == side].head(_SHOWN_GENES)
-        symbols = top.get("symbol", top.index)
-        if names := [symbol or gene for gene, symbol in zip(top.index, symbols, strict=True)]:
-            click.echo(printable(f"Top {side}: {', '.join(names)}"))
 
 
 @contextmanager

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from cdep._arrays import SIDES, Floats
+from cdep._arrays import SIDES
 from cdep.errors import InputError
 from cdep.formats.tsv import as_text
 from cdep.genes.ids import ENTREZ, kind_of
-from cdep.model.results import USUAL_FDR, MetaResult
+from cdep.meta.registry import METHODS
+from cdep.model.results import MetaResult, labels
 from cdep.model.run import Results
 
 # Lighter than the plots' colours, since KEGG writes a gene's name on its colour in black.
@@ -27,33 +27,20 @@ def leading(result: MetaResult | Results) -> MetaResult:
     return result.main if isinstance(result, Results) else result
 
 
-def labels(table: pd.DataFrame) -> NDArray[np.object_]:
-    """Each gene's symbol, or its id where it has none."""
-    ids = table.index.to_numpy(object)
-    symbols = table["symbol"].to_numpy(object, na_value="") if "symbol" in table else ids
-    return np.where(symbols == "", ids, symbols)
-
-
 def ranking(result: MetaResult | Results, *, symbols: bool = True) -> "pd.Series[float]":
     """Every tested gene, from the most surely up to the most surely down.
 
     The value is the evidence for up less that for down: CDEP's score, Meta-Profile's count, or
     else -log10 p. The fold change settles ties. Of genes with one symbol, the strongest is kept.
     """
-    table = leading(result).table
-    up, down = (_evidence(table, side) for side in SIDES)
-    values = up - down + _TIE_BREAK * table["log2_fold_change"].to_numpy()
+    result = leading(result)
+    table = result.table
+    up, down = (METHODS[result.method].evidence(table, side) for side in SIDES)
+    values = up - down + _TIE_BREAK * table[result.effect].to_numpy()
     names = pd.Index(labels(table) if symbols else table.index, name="gene")
     ranked = pd.Series(values, names, float, "score").dropna()
     ranked = ranked.iloc[np.argsort(-ranked.abs().to_numpy(), kind="stable")]
     return ranked[~ranked.index.duplicated()].sort_values(ascending=False, kind="stable")
-
-
-def _evidence(table: pd.DataFrame, side: str) -> Floats:
-    for column, sign in (("score", 1), ("count", 1), ("log10_p", -1)):
-        if f"{column}_{side}" in table:
-            return np.asarray(sign * table[f"{column}_{side}"], float)
-    return np.asarray(-np.log10(table[f"p_{side}"].to_numpy(float).clip(1e-300)))
 
 
 def write_rnk(
@@ -65,7 +52,7 @@ def write_rnk(
 
 
 def write_kegg_colours(
-    result: MetaResult | Results, path: str | PathLike[str], *, fdr: float = USUAL_FDR
+    result: MetaResult | Results, path: str | PathLike[str], *, fdr: float | None = None
 ) -> None:
     """Write the significant genes for KEGG Mapper's Color tool: orange for up, blue for down.
 

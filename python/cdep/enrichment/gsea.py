@@ -9,14 +9,14 @@ import pandas as pd
 
 from cdep._core import enrichment as kernels
 from cdep._runtime import runtime
-from cdep.enrichment.gene_lists import labels, leading, ranking
+from cdep.enrichment.gene_lists import leading, ranking
 from cdep.enrichment.gene_sets import AnyGeneSets
 from cdep.enrichment.members import Names
 from cdep.enrichment.ranked import LARGEST, SMALLEST, Ranked, RankedEnrichment
 from cdep.errors import InputError, listing, require_whole
 from cdep.formats.frames import row_ids
 from cdep.formats.rnk import read_rnk
-from cdep.model.results import MetaResult
+from cdep.model.results import MetaResult, labels
 from cdep.model.run import Results
 
 _NULL = (

@@ -9,12 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cdep._arrays import SIDES, Flags, Floats, Ints
-from cdep.enrichment.gene_lists import labels, leading
+from cdep.enrichment.gene_lists import leading
 from cdep.enrichment.gene_sets import AnyGeneSets, load_gene_sets
 from cdep.enrichment.members import Members, find_members
 from cdep.errors import require_share
 from cdep.fdr import false_discovery
-from cdep.model.results import USUAL_FDR, MetaResult
+from cdep.model.calls import USUAL_FDR
+from cdep.model.results import MetaResult, labels
 from cdep.model.run import Results
 
 SMALLEST, LARGEST = 5, 2000

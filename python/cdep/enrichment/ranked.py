@@ -15,7 +15,7 @@ from cdep.enrichment.gene_sets import AnyGeneSets, load_gene_sets
 from cdep.enrichment.members import Members, Names, find_members
 from cdep.errors import InputError, listing, require_share
 from cdep.fdr import false_discovery
-from cdep.model.results import USUAL_FDR
+from cdep.model.calls import USUAL_FDR
 
 SMALLEST, LARGEST = 15, 500
 

@@ -13,9 +13,12 @@ from cdep._arrays import SIDES
 from cdep._runtime import progress
 from cdep.errors import InputError, require_choice, require_share, require_whole
 from cdep.evaluation.trials import NO_CHANGE, NOISES, Scenario, planted
-from cdep.meta.method import Method, assemble, counted_once
+from cdep.meta.member import require_studies
+from cdep.meta.method import Method, assemble
+from cdep.meta.overlap import counted_once
 from cdep.meta.registry import Options, choose_methods
-from cdep.model.results import USUAL_FDR, MetaResult
+from cdep.model.calls import USUAL_FDR
+from cdep.model.results import MetaResult
 from cdep.simulation import Simulation, simulate
 from cdep.study import Study
 
@@ -97,7 +100,8 @@ def evaluate(
         >>> bool(found.table.loc[0, "power"] > 0.9)
         True
     """
-    chosen = choose_methods(methods, Options(permutations, seed, as_published=as_published))
+    choice = choose_methods(methods, Options(permutations, seed, as_published=as_published))
+    chosen = choice.methods
     grid = _SIMULATED_GRID if studies is None else _PLANTED_GRID
     given = {"p": p, "q": q, "effect": effect}
     axes = (_listed(name, grid[name] if each is None else each) for name, each in given.items())
@@ -107,7 +111,9 @@ def evaluate(
         require_choice("noise", noise, NOISES)
         make = partial(_simulated, _GENES if genes is None else genes, NOISES[noise])
     elif noise is None and genes is None:
-        make = partial(planted, counted_once(studies)[0])
+        distinct = counted_once(require_studies(studies))
+        chosen, _ = choice.fitting({study.name: study.design for study in distinct})
+        make = partial(planted, distinct)
         scenarios = list(dict.fromkeys([NO_CHANGE, *scenarios]))
     else:
         raise InputError("noise and genes describe simulated studies; yours bring their own.")
@@ -136,8 +142,9 @@ def measure(
             panel = assemble(trial.studies, list(methods.values()), threads)
             for name, method in methods.items():
                 labels = {"method": name, **asdict(scenario), "replicate": replicate + 1}
-                table = method.combine(panel, threads).table
-                rows += [labels | rates for rates in error_rates(table, trial.truth, levels)]
+                found = method.find(panel)
+                fdr = pd.DataFrame(found.joint_fdr.T, panel.genes)
+                rows += [labels | rates for rates in error_rates(fdr, trial.truth, levels)]
             report(done / len(trials))
     runs = pd.DataFrame(rows).astype(dict.fromkeys(_KEYS[1:], float))
     return Evaluation(_summarised(runs), runs)
@@ -146,9 +153,9 @@ def measure(
 def error_rates(
     table: pd.DataFrame, truth: pd.DataFrame, levels: Iterable[float]
 ) -> Iterator[dict[str, float]]:
-    """A result against the truth of its genes. A gene that is called both ways is a false call."""
+    """Genes x (up, down) FDRs against the truth. A gene called both ways is a false call."""
     truth = truth.loc[table.index]
-    fdr = table[[f"fdr_{side}" for side in SIDES]].to_numpy()
+    fdr = table.to_numpy()
     right = np.column_stack([truth["direction"] == side for side in SIDES])
     consistent, unchanged = (
         truth["kind"].to_numpy() == kind for kind in ("consistent", "unchanged")

@@ -1,22 +1,23 @@
 """A row for each study and each sample, with flags for what looks wrong."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from cdep.evaluation.agreement import agreement, near_copies
+from cdep.evaluation.copies import near_copies
 from cdep.evaluation.samples import SampleCheckStep
+from cdep.meta.agreement import REVERSED, agreement
+from cdep.meta.member import Studies
 from cdep.meta.method import assemble
 from cdep.meta.panel import Panel
-from cdep.per_study.evidence import Evidence, SketchStep
-from cdep.study import Study
+from cdep.model.evidence import Evidence
+from cdep.per_study.sketch import SketchStep
 
 STEPS = (SketchStep(), SampleCheckStep())
 FLAGS = {
-    "reversed": "its changes run against the other studies'; are case and control swapped?",
+    "reversed": REVERSED,
     "disagrees": "its changes do not resemble the other studies'",
     "near_copy": "some of its samples are nearly identical to another study's",
     "repeated_sample": "two of its samples have the same values",
@@ -24,6 +25,11 @@ FLAGS = {
     "shared_samples": "some of its samples are also in another study, and count only there",
 }
 """What each flag of a study means."""
+_UNCHECKED = {
+    "share_changed": np.array(np.nan),
+    "outlying": np.zeros(0),
+    "like_other_group": np.zeros(0),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +40,7 @@ class Quality:
     samples: pd.DataFrame
 
 
-def study_quality(studies: Iterable[Study], *, threads: int | None = None) -> Quality:
+def study_quality(studies: Studies, *, threads: int | None = None) -> Quality:
     """Check each study against the others, and each sample against its own study.
 
     Example:
@@ -44,7 +50,7 @@ def study_quality(studies: Iterable[Study], *, threads: int | None = None) -> Qu
         >>> cdep.study_quality(studies).studies.set_index("study")["flags"]["study1"]
         'reversed'
     """
-    return assess(assemble(studies, [], threads, also=STEPS))
+    return assess(assemble(studies, [], threads, checks=STEPS))
 
 
 def assess(panel: Panel) -> Quality:
@@ -53,24 +59,26 @@ def assess(panel: Panel) -> Quality:
     twins: dict[int, dict[str, str]] = defaultdict(dict)
     for index, sample, other, its_sample in near_copies(panel):
         twins[index].setdefault(sample, f"{its_sample} of {panel.names[other]}")
-    covered = panel.measured.sum(axis=1)
-    shared = (panel.measured & (panel.measured.sum(axis=0) > 1)).sum(axis=1)
+    in_several = panel.tally["studies_measured"] > 1
+    pairs = zip(panel.has(), panel.places, strict=True)
+    covered, shared = np.array([(has.sum(), in_several[at[has]].sum()) for has, at in pairs]).T
+    typical = np.median(shared)
     studies, samples = [], []
     for index, study in sorted(enumerate(panel.studies), key=lambda each: each[1].name):
-        checks, roster = study.results[SampleCheckStep()], study.roster
+        checks, roster = dict(study.results.get(SampleCheckStep(), _UNCHECKED)), study.roster
         flags = {
             "reversed": agreed.reversed[index],
             "disagrees": agreed.disagrees[index],
             "near_copy": bool(twins[index]),
             "repeated_sample": len(set(roster.fingerprints)) < len(roster.samples),
-            "few_genes": shared[index] < np.median(shared) / 10,
+            "few_genes": shared[index] < typical / 10,
         }
         studies.append(
             {
                 "study": study.name,
                 "flags": ", ".join(flag for flag, raised in flags.items() if raised),
-                "cases": sum(roster.is_case),
-                "controls": len(roster.samples) - sum(roster.is_case),
+                "cases": roster.design.sizes[0],
+                "controls": roster.design.sizes[1],
                 "genes": covered[index],
                 "genes_shared": shared[index],
                 "share_changed": float(checks["share_changed"]),
@@ -80,21 +88,24 @@ def assess(panel: Panel) -> Quality:
             }
         )
         samples += _sample_rows(study, twins[index])
-    return Quality(pd.DataFrame(studies), pd.DataFrame(samples))
+    return Quality(
+        pd.DataFrame(studies),
+        pd.DataFrame(samples, columns=["study", "sample", "group", "flags", "note"]),
+    )
 
 
 def _sample_rows(study: Evidence, twins: dict[str, str]) -> list[dict[str, str]]:
-    checks, roster = study.results[SampleCheckStep()], study.roster
-    rows = []
-    for index, sample in enumerate(roster.samples):
+    checks, roster = dict(study.results.get(SampleCheckStep(), _UNCHECKED)), study.roster
+    rows, copies = [], Counter(roster.fingerprints)
+    for index, (sample, group) in enumerate(zip(roster.samples, roster.design.groups, strict=True)):
         flags = [flag for flag in ("outlying", "like_other_group") if checks[flag][index]]
-        flags += ["repeated_sample"] * (roster.fingerprints.count(roster.fingerprints[index]) > 1)
+        flags += ["repeated_sample"] * (copies[roster.fingerprints[index]] > 1)
         flags += ["near_copy"] * (sample in twins)
         rows.append(
             {
                 "study": study.name,
                 "sample": sample,
-                "group": "case" if roster.is_case[index] else "control",
+                "group": group,
                 "flags": ", ".join(flags),
                 "note": f"nearly identical to {twins[sample]}" if sample in twins else "",
             }

@@ -1,18 +1,17 @@
 """Leave one study out: which genes rest on a single study."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from cdep._runtime import progress
-from cdep.errors import InputError, require_share
+from cdep.errors import InputError
+from cdep.meta.member import Studies
 from cdep.meta.method import Method, assemble
 from cdep.meta.panel import Panel
-from cdep.meta.registry import Options, choose_methods
-from cdep.model.results import USUAL_FDR, MetaResult
-from cdep.study import Study
+from cdep.meta.registry import Options, one_method
+from cdep.model.results import MetaResult
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +21,9 @@ class LeaveOneOut:
     result: MetaResult
     fdr: pd.DataFrame
 
-    def survivors(self, fdr: float = USUAL_FDR) -> pd.DataFrame:
+    def survivors(self, fdr: float | None = None) -> pd.DataFrame:
         """The significant genes: in how many reruns each `survives`, and its worst rerun."""
-        require_share("fdr", fdr)
+        fdr = self.result.cutoffs.fdr if fdr is None else fdr
         called = self.result.significant(fdr).filter(["symbol", "direction", "fdr"])
         reruns = self.fdr.loc[called.index]
         return called.assign(
@@ -36,7 +35,7 @@ class LeaveOneOut:
 
 
 def leave_one_out(
-    studies: Iterable[Study],
+    studies: Studies,
     *,
     method: str = "cdep",
     permutations: int | None = None,
@@ -51,34 +50,21 @@ def leave_one_out(
         >>> found.fdr.shape
         (1000, 6)
     """
-    chosen, *others = choose_methods(method, Options(permutations, seed))
-    if others:
-        raise InputError("leave_one_out takes one method at a time.")
+    chosen = one_method(method, Options(permutations, seed))
     panel = assemble(studies, [chosen], threads)
-    return leaving_out(panel, chosen, chosen.combine(panel, threads), threads)
+    return leaving_out(panel, chosen, chosen.combine(panel))
 
 
-def leaving_out(
-    panel: Panel, method: Method[MetaResult], whole: MetaResult, threads: int | None
-) -> LeaveOneOut:
-    table = whole.table
-    is_up = (table["direction"] == "up") | (table["fdr_up"] < table["fdr_down"])
-    columns = {}
-    for name, result in without_each(panel, method, threads):
-        sides = result.table[["fdr_up", "fdr_down"]].reindex(table.index, fill_value=1.0)
-        columns[name] = np.where(is_up, sides["fdr_up"], sides["fdr_down"])
-    return LeaveOneOut(whole, pd.DataFrame(columns, table.index))
-
-
-def without_each(
-    panel: Panel, method: Method[MetaResult], threads: int | None
-) -> Iterator[tuple[str, MetaResult]]:
-    """Each study's name, and the result of the others."""
+def leaving_out(panel: Panel, method: Method[MetaResult], whole: MetaResult) -> LeaveOneOut:
     require_three(len(panel.studies))
+    table, joint = whole.table, whole.joint_fdr
+    is_up = np.where(joint[0] == joint[1], table["direction"] != "down", joint[0] < joint[1])
+    at, columns = ((~is_up).astype(np.intp), panel.genes.get_indexer(table.index)), {}
     with progress("Leaving each study out") as report:
-        for number, name in enumerate(sorted(panel.names)):
-            report(number / len(panel.names))
-            yield name, method.combine(panel.without(name), threads)
+        for name, fdr in zip(panel.names, method.fdr_without(panel, whole), strict=True):
+            columns[name] = fdr[at]
+            report(len(columns) / len(panel.names))
+    return LeaveOneOut(whole, pd.DataFrame(dict(sorted(columns.items())), table.index))
 
 
 def require_three(studies: int) -> None:

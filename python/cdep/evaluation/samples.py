@@ -6,9 +6,9 @@ import numpy as np
 
 from cdep._arrays import Arrays, Flags, Floats
 from cdep.fdr import false_discovery
-from cdep.model.results import USUAL_FDR
-from cdep.per_study.evidence import SketchStep, standardised
-from cdep.per_study.moderated_t import ModeratedTStep
+from cdep.model.calls import USUAL_FDR
+from cdep.per_study.p_values import PValueStep
+from cdep.per_study.sketch import SketchStep, standardised
 from cdep.per_study.step import Step, Work
 
 _MOST_GENES = 2000
@@ -25,7 +25,7 @@ class SampleCheckStep(Step):
 
     def run(self, work: Work) -> Arrays:
         study = work.study
-        fdr = false_discovery(work.result(ModeratedTStep())["p"])
+        fdr = false_discovery(work.result(PValueStep())["p"])
         some_genes = slice(None, None, -(-len(study.genes) // _MOST_GENES))
         scores = np.nan_to_num(standardised(work.result(SketchStep()), some_genes))
         if study.blocks.any():

@@ -1,8 +1,7 @@
 """Score samples with a result's genes, and test the score on studies that did not choose them."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import reduce
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,26 +9,22 @@ from numpy.typing import ArrayLike
 
 from cdep._arrays import SIDES, Flags, Floats, Ints
 from cdep._runtime import progress
-from cdep.enrichment.gene_lists import labels, leading
+from cdep.enrichment.gene_lists import leading
 from cdep.errors import InputError, listing, naming, require_share, require_whole
 from cdep.evaluation.robustness import require_three
-from cdep.meta import likelihood
-from cdep.meta.method import Method, assemble, require_studies
-from cdep.meta.methods.cdep import CdepResult
-from cdep.meta.methods.profile import Profile
-from cdep.meta.methods.rhodes import Rhodes
+from cdep.meta.member import require_studies
+from cdep.meta.method import Method, assemble
 from cdep.meta.panel import Panel
-from cdep.meta.registry import Options, choose_methods
-from cdep.model.results import MetaResult
+from cdep.meta.registry import Options, one_method
+from cdep.model.results import MetaResult, labels
 from cdep.model.run import Results
 from cdep.per_study.contrast import ratio
-from cdep.per_study.evidence import SketchStep, standardised
+from cdep.per_study.effects import EffectStep
+from cdep.per_study.sketch import SketchStep, standardised
 from cdep.study import Study
 
 GENES = 50
 """A signature's size in each direction."""
-MOST_RERUNS = 10
-_RANKING_SHUFFLES = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -176,88 +171,38 @@ def leave_one_study_out(
         True
     """
     require_whole("genes", genes, 1, 10**6)
-    chosen, *others = choose_methods(method, Options(permutations, seed))
-    if others:
-        raise InputError("leave_one_study_out takes one method at a time.")
-    panel = assemble(studies, [chosen], threads, also=[SketchStep()])
-    return held_out(panel, chosen, chosen.combine(panel, threads), threads, genes)
+    chosen = one_method(method, Options(permutations, seed))
+    panel = assemble(studies, [chosen], threads, checks=[SketchStep()])
+    return held_out(panel, chosen, chosen.combine(panel), genes)
 
 
 def held_out(
-    panel: Panel,
-    method: Method[MetaResult],
-    whole: MetaResult,
-    threads: int | None,
-    genes: int = GENES,
+    panel: Panel, method: Method[MetaResult], whole: MetaResult, genes: int = GENES
 ) -> Validation:
     """`leave_one_study_out` on a panel whose studies have a `SketchStep` result."""
     require_three(len(panel.studies))
-    choices = (
-        _by_subtraction(panel, whole, genes)
-        if isinstance(whole, CdepResult)
-        else _by_rerunning(panel, method, threads, genes)
-    )
-    parts = []
-    for index, places, signs, chosen_from in choices:
-        study, roster = panel.studies[index], panel.studies[index].roster
-        rows = np.searchsorted(panel.places[index], places)
-        scores = _mean_signed(standardised(study.results[SketchStep()], rows), signs)
-        is_case = np.array(roster.is_case)
-        parts.append(_Scored(study.name, roster.samples, is_case, scores, len(rows), chosen_from))
+    shared, parts = panel.tally["studies_measured"] > 1, []
+    with progress("Testing the signature") as report:
+        for index, strength, chosen_from in method.rankings_without(panel, whole):
+            study, places = panel.studies[index], panel.places[index]
+            if (sketch := study.results.get(SketchStep())) is None:
+                continue
+            usable = shared[places] & ~np.isnan(study.results[EffectStep()]["effect"])
+            up, down = strength[:, places]
+            best = [_greatest(a, usable & (a > b), genes) for a, b in ((up, down), (down, up))]
+            signs = np.repeat([1.0, -1.0], list(map(len, best)))
+            scores = _mean_signed(standardised(sketch, np.concatenate(best)), signs)
+            samples, is_case = study.roster.samples, study.roster.design.is_case
+            parts.append(_Scored(study.name, samples, is_case, scores, len(signs), chosen_from))
+            report(len(parts) / len(panel.studies))
     return _validation(parts)
 
 
-_Choice = tuple[int, Ints, Floats, int]
-"""A study's place in the panel, its signature's places and signs, and how many studies chose."""
-
-
-def _by_subtraction(panel: Panel, whole: CdepResult, genes: int) -> Iterator[_Choice]:
-    """CDEP's score is a sum over studies, so that without one study needs no rerun."""
-    tables = likelihood.terms_by_level(whole.arrays["rates"]).astype(np.float32)
-
-    def terms(index: int) -> Floats:
-        f = whole.arrays["f"][:, index]
-        f = np.where(np.isnan(f), whole.arrays["median_f"][:, index, None], f)
-        return np.take_along_axis(tables[:, index], likelihood.level(f), axis=1).astype(float)
-
-    count, shared = len(panel.studies), panel.measured.sum(axis=0) > 1
-    total = reduce(np.add, map(terms, range(count)))
-    for index in range(count):
-        # Rounded, so that the subtraction leaves no trace of this study in the order of ties.
-        up, down = (total - terms(index)).astype(np.float32)
-        usable = shared & panel.measured[index]
-        best = [
-            _greatest(np.where(usable & (a > b), a, 0), genes) for a, b in ((up, down), (down, up))
-        ]
-        yield index, np.concatenate(best), np.repeat([1.0, -1.0], list(map(len, best))), count - 1
-
-
-def _greatest(scores: Floats, count: int) -> Ints:
-    least = np.partition(scores, -min(count, len(scores)))[-min(count, len(scores))]
-    places = np.flatnonzero((scores >= least) & (scores > 0))
-    return places[np.argsort(-scores[places], kind="stable")[:count]]
-
-
-def _by_rerunning(
-    panel: Panel, method: Method[MetaResult], threads: int | None, genes: int
-) -> Iterator[_Choice]:
-    """Past MOST_RERUNS studies, they are left out a group at a time."""
-    reruns = min(len(panel.studies), MOST_RERUNS)
-    # Only the genes' order is wanted, and that needs no fine null.
-    if isinstance(method, Rhodes) and not method.least_q:
-        method = replace(method, draws=_RANKING_SHUFFLES * len(panel.genes))
-    elif isinstance(method, Profile):
-        method = replace(method, permutations=_RANKING_SHUFFLES)
-    with progress("Testing the signature") as report:
-        for number in range(reruns):
-            report(number / reruns)
-            others = reduce(Panel.without, panel.names[number::reruns], panel)
-            table = method.combine(others, threads).table
-            places = panel.genes.get_indexer(table.index)
-            for index in range(number, len(panel.studies), reruns):
-                chosen = _leaders(table[panel.measured[index, places]], genes)
-                signs = chosen["sign"].to_numpy(float)
-                yield index, panel.genes.get_indexer(chosen.index), signs, len(others.studies)
+def _greatest(scores: Floats, usable: Flags, count: int) -> Ints:
+    rows = np.flatnonzero(usable)
+    if len(rows) > count:
+        rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
+    return rows[np.argsort(-scores[rows], kind="stable")[:count]]
 
 
 def _mean_signed(z: Floats, signs: Floats) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cdep._arrays import Floats
+from cdep.model.design import TWO_GROUPS
 from cdep.simulation import (
     Simulation,
     random_changes,
@@ -53,9 +54,8 @@ def planted(studies: list[Study], scenario: Scenario, seed: int) -> Simulation:
 
 
 def _shifted(study: Study, changes: Floats, rng: np.random.Generator) -> Study:
-    is_case = study.is_case.copy()
-    for block in np.unique(study.blocks):
-        is_case[study.blocks == block] = rng.permutation(is_case[study.blocks == block])
+    design = study.design.permuted(rng)
     # Without new values a study keeps its probes, which Rhodes's own control needs.
-    values = study.values + np.outer(is_case, changes) if changes.any() else None
-    return study.altered(is_case=is_case, values=values)
+    followed = design.outcome if isinstance(design, TWO_GROUPS) else design.is_case
+    values = study.values + np.outer(followed, changes) if changes.any() else None
+    return study.altered(design=design, values=values)

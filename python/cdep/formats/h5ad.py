@@ -24,13 +24,17 @@ def is_h5ad(path: Path) -> bool:
 
 
 def read_samples(path: Path) -> pd.DataFrame:
-    with _opened(path) as data:
+    with opened(path) as data:
         return as_text(data.obs)
 
 
 def read_values(path: Path) -> tuple[pd.DataFrame, pd.DataFrame, str]:
-    with _opened(path) as data:
+    with opened(path) as data:
         return values_of(data)
+
+
+def counts_layer(data: Any) -> str | None:
+    return next((name for name in data.layers if str(name).lower() in _COUNT_LAYERS), None)
 
 
 def values_of(data: Any) -> tuple[pd.DataFrame, pd.DataFrame, str]:
@@ -43,7 +47,7 @@ def values_of(data: Any) -> tuple[pd.DataFrame, pd.DataFrame, str]:
             f"{data.n_obs:,} x {data.n_vars:,} values pass the limit of "
             f"{MOST_UNPACKED_BYTES // GIB} GiB. Sum single cells into samples first."
         )
-    layer = next((name for name in data.layers if str(name).lower() in _COUNT_LAYERS), None)
+    layer = counts_layer(data)
     stored = data.X[:] if layer is None else data.layers[layer][:]
     values = np.asarray(stored.toarray() if hasattr(stored, "toarray") else stored, np.float64)
     genes = as_text(data.var)
@@ -58,7 +62,7 @@ def values_of(data: Any) -> tuple[pd.DataFrame, pd.DataFrame, str]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def opened(path: Path) -> Iterator[Any]:
     try:
         import anndata
     except ImportError:

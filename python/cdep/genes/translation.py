@@ -1,158 +1,123 @@
-"""Bringing studies into one gene namespace.
+"""Bringing one study's genes under the ids that all studies share."""
 
-With NCBI's gene_info that is Entrez ids. Without it, it is the symbols that the studies' own
-platforms or tables give.
-"""
-
-from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from cdep.errors import InputError, listing
-from cdep.genes.annotation import Naming
-from cdep.genes.dates import is_date
-from cdep.genes.gene_info import read_gene_info
-from cdep.genes.ids import (
-    ENSEMBL,
-    ENTREZ,
-    HUMAN,
-    MOUSE,
-    SYMBOL,
-    UNKNOWN,
-    Namespace,
-    describe_ids,
-    kinds_met,
-    shared_species,
-)
-from cdep.genes.rows import plain_ids
-from cdep.io import Sources
+from cdep.genes.gene_info import GeneInfo, read_gene_info
+from cdep.genes.ids import ENSEMBL, ENTREZ, HUMAN, SYMBOL
+from cdep.genes.orthologues import read_orthologues
 from cdep.model.decision import Decision
-from cdep.ncbi.gene_files import locate_gene_info
+from cdep.model.evidence import GeneNames, Namespace
 
-_MAPPABLE = (ENTREZ, ENSEMBL, SYMBOL)
+MAPPABLE = (ENTREZ, ENSEMBL, SYMBOL)
 _LEAST_SHARE_MAPPED = 0.1
 
 
-def needing_translation(namespaces: Mapping[str, Namespace], sources: Sources) -> set[str]:
-    """The studies to load again with `translate=True, species=shared_species(namespaces)`.
+@dataclass(frozen=True)
+class Renaming:
+    """A study's new names. `gene_of` maps its old ids to the new, unless they stay the same."""
 
-    Raises InputError for mixed species, and for kinds of id that cannot be joined.
+    names: GeneNames
+    gene_of: "pd.Series[str] | None" = None
+    kind: str | None = None
+    species: str | None = None
+    decisions: tuple[Decision, ...] = ()
+
+
+@dataclass(frozen=True)
+class Orthologues:
+    """The file of pairs, and the species that they lead to, with its gene_info if there is one."""
+
+    path: Path
+    species: str
+    gene_info: Path | None
+
+
+@dataclass(frozen=True)
+class Translation:
+    """To ids of `kind`: Entrez ids through `gene_info`, or else the study's own symbols.
+
+    With no `kind`, the ids stay, and gene_info only brings their symbols up to date.
     """
-    species = shared_species(namespaces)
-    known = {
-        name: space
-        for name, space in namespaces.items()
-        if space.kind != UNKNOWN or space.has_symbols
-    }
-    kinds = {space.kind for space in known.values()}
-    # Symbols alone need no mapping, but a gene_info that was asked for brings aliases up to date.
-    if len(kinds) < 2 and not (kinds == {SYMBOL} and sources.gene_info):
-        return set()
-    met = f"The studies name their genes in different ways: {kinds_met(known)}."
-    if stuck := [
-        name
-        for name, space in known.items()
-        if space.kind not in _MAPPABLE and not space.has_symbols
-    ]:
-        raise InputError(
-            f"{met} In the `platform` column of {listing(stuck)}, give a GPL accession or a "
-            "table that maps those ids to genes."
-        )
-    try:
-        locate_gene_info(species or _likely_species(*known.values()), sources)
-    except InputError as error:
-        if not all(space.has_symbols for space in known.values()):
-            raise InputError(
-                f"{met} Joining them needs NCBI's gene_info: give that file as --gene-info or "
-                f"CDEP_GENE_INFO. It could not be fetched: {error}"
-            ) from None
-        return {name for name, space in known.items() if space.kind != SYMBOL}
-    return {name for name, space in known.items() if space.kind != ENTREZ}
 
+    kind: str | None
+    gene_info: Path | None = None
+    species: str | None = None
+    orthologues: Orthologues | None = None
 
-def _likely_species(*namespaces: Namespace) -> str:
-    return MOUSE if any(space.casing == "title" for space in namespaces) else HUMAN
+    @property
+    def files(self) -> dict[str, Path]:
+        files = {"gene_info": self.gene_info}
+        if self.orthologues is not None:
+            files["orthologues"] = self.orthologues.path
+            files["gene_info of orthologues"] = self.orthologues.gene_info
+        return {role: path for role, path in files.items() if path}
 
+    def of(self, names: GeneNames, space: Namespace) -> Renaming:
+        ids = pd.Series(names.ids, names.ids, dtype=object)
+        own = ids if space.kind == SYMBOL else names.symbols
+        table = None if self.gene_info is None else self._table(self.gene_info, space)
+        if self.kind is None:
+            assert table is not None
+            current = _entrez_ids(table, ids, space.kind).map(table.symbols)
+            return Renaming(_up_to_date(names.ids, current, own, names.former))
+        source, kind = (ids, space.kind) if self._takes_ids(space) else (own, SYMBOL)
+        assert source is not None
+        genes = source if table is None else _entrez_ids(table, source, kind)
+        through = self.gene_info.name if self.gene_info else "the study's own symbols"
+        decisions = [Decision("gene ids", self.kind, _mapped(genes, space.kind, through))]
+        species = space.species
+        if (pairs := self.orthologues) is not None:
+            genes = genes.map(read_orthologues(pairs.path, self.species or HUMAN, pairs.species))
+            reason = _mapped(genes, f"genes of {self.species}", pairs.path.name)
+            decisions.append(Decision("orthologues", pairs.species, reason))
+            table = read_gene_info(pairs.gene_info, pairs.species) if pairs.gene_info else None
+            species, own = pairs.species, None
+        genes = genes.dropna()
+        new = pd.Index(sorted(set(genes)), dtype=str, name="gene")
+        if own is not None:
+            own = own[genes.index].set_axis(genes.tolist()).dropna()
+            own = own[~own.index.duplicated()]
+        named = _up_to_date(new, table.symbols if table else None, own, None)
+        return Renaming(named, genes, self.kind, species, tuple(decisions))
 
-def named_from(gene_info: Path, naming: Naming, ids: list[str], species: str | None) -> Naming:
-    """The same genes, with gene_info's symbols if they had none."""
-    if naming.symbols is not None:
-        return naming
-    genes, space = _genes(naming, ids, species)
-    if space.kind not in (ENTREZ, ENSEMBL):
-        return naming
-    return replace(naming, symbols=symbols_from(gene_info, genes.tolist(), space))
+    def _takes_ids(self, space: Namespace) -> bool:
+        return space.kind == self.kind or (self.gene_info is not None and space.kind in MAPPABLE)
 
-
-def symbols_from(gene_info: Path, genes: list[str], space: Namespace) -> "pd.Series[str]":
-    """The symbol of each Entrez or Ensembl id."""
-    table = read_gene_info(gene_info, space.species)
-    return pd.Series(table.entrez_ids(genes, space.kind), genes, dtype=object).map(table.symbols)
-
-
-def fetched_symbols(
-    genes: list[str], space: Namespace, sources: Sources
-) -> "pd.Series[str] | None":
-    """The same through a downloaded gene_info; None where that cannot be had or would not help."""
-    if space.kind not in (ENTREZ, ENSEMBL):
-        return None
-    try:
-        return symbols_from(locate_gene_info(space.species or HUMAN, sources), genes, space)
-    except InputError:
-        return None
-
-
-def translated(naming: Naming, ids: list[str], sources: Sources, species: str | None) -> Naming:
-    genes, space = _genes(naming, ids, species)
-    try:
-        path = locate_gene_info(space.species or _likely_species(space), sources)
-    except InputError:
-        if not space.has_symbols:
-            raise
-        path = None
-    kind = space.kind
-    targets = genes
-    if naming.symbols is not None and (path is None or kind not in _MAPPABLE):
-        targets, kind = genes.map(_by_gene(naming.symbols, kind)), SYMBOL
-    if path is None:
-        symbols, through = pd.Series(targets.array, index=targets.array), "the study's own symbols"
-    else:
-        table = read_gene_info(
-            path, space.species or (_likely_species(space) if space.casing == "upper" else None)
-        )
+    def _table(self, path: Path, space: Namespace) -> GeneInfo:
+        table = read_gene_info(path, self.species)
         if space.casing == "title" and table.species == HUMAN:
             raise InputError(
                 f"{path} is for human genes, but symbols such as {listing(space.examples)} are not."
             )
-        # Dates stay as they are, so that Study names them.
-        names = targets.fillna("").tolist()
-        entrez = table.entrez_ids(names, kind)
-        found = [
-            id_ or (name if is_date(name) else None)
-            for id_, name in zip(entrez, names, strict=True)
-        ]
-        targets = pd.Series(found, index=genes.index, dtype=object)
-        symbols, through, kind = table.symbols, path.name, ENTREZ
-    total, mapped = genes.nunique(), genes[targets.notna().to_numpy()].nunique()
-    reason = f"{mapped:,} of {total:,} {space.kind} ({mapped / total:.0%}) map through {through}"
+        return table
+
+
+def _entrez_ids(table: GeneInfo, genes: "pd.Series[str]", kind: str) -> "pd.Series[str]":
+    return pd.Series(table.entrez_ids(genes.fillna("").tolist(), kind), genes.index, dtype=object)
+
+
+def _mapped(genes: "pd.Series[str]", what: str, through: str) -> str:
+    mapped, total = genes.count(), len(genes)
+    reason = f"{mapped:,} of {total:,} {what} ({mapped / total:.0%}) map through {through}"
     if mapped < _LEAST_SHARE_MAPPED * total:
         raise InputError(f"only {reason}. Check the species, and that the rows are genes.")
-    decision = Decision("gene ids", kind, reason)
-    return Naming(targets.dropna(), symbols, kind, (*naming.decisions, decision))
+    return reason
 
 
-def _by_gene(symbols: "pd.Series[str]", kind: str) -> dict[str, str]:
-    named = symbols.dropna()
-    return dict(zip(plain_ids(list(named.index), kind), named, strict=True))
-
-
-def _genes(
-    naming: Naming, ids: list[str], species: str | None
-) -> tuple["pd.Series[str]", Namespace]:
-    """Each row's gene before translation, and what kind of ids those are."""
-    genes = pd.Series(ids, index=ids, dtype=object) if naming.gene_of is None else naming.gene_of
-    symbols = [] if naming.symbols is None else naming.symbols.dropna().tolist()
-    space = describe_ids(list(set(genes)), kind=naming.kind, symbols=symbols, species=species)
-    return pd.Series(plain_ids(genes.tolist(), space.kind), genes.index, dtype=object), space
+def _up_to_date(
+    ids: "pd.Index[str]",
+    current: "pd.Series[str] | None",
+    own: "pd.Series[str] | None",
+    former: "pd.Series[str] | None",
+) -> GeneNames:
+    """A current symbol outranks the study's own, which is kept so that either finds the gene."""
+    current, own = (None if each is None else each.reindex(ids) for each in (current, own))
+    if current is None or own is None:
+        return GeneNames(ids, own if current is None else current)
+    symbols = current.where(current.notna(), own)
+    replaced = own.where(own != symbols, former if former is not None else None)
+    return GeneNames(ids, symbols, replaced if replaced.notna().any() else None)

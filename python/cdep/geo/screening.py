@@ -15,6 +15,7 @@ from cdep.formats.tables import folded
 from cdep.genes.ids import HUMAN, species_name
 from cdep.genes.platforms import platform_of
 from cdep.io import Sources
+from cdep.model.design import LEAST_GROUP
 from cdep.ncbi import remote
 from cdep.ncbi.download import UnreachableError
 from cdep.ncbi.eutils import Summary
@@ -22,7 +23,6 @@ from cdep.ncbi.outline import Outline, counted_samples, outlines
 from cdep.sheet.suggest import suggest
 from cdep.sheet.suggest.question import Question, Reading
 from cdep.sheet.suggest.terms import terms_of
-from cdep.study import LEAST_GROUP
 
 ASSAYS = {
     "array": "expression profiling by array",

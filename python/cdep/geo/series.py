@@ -10,7 +10,7 @@ from cdep.formats.geo.deposit import Deposit
 from cdep.formats.geo.reader import read_together
 from cdep.io import Sources
 from cdep.ncbi import remote
-from cdep.sheet.plan import study_of_series
+from cdep.sheet.plan import plan_row
 from cdep.sheet.rows import is_accession, make_row
 from cdep.sheet.suggest import Suggestion, suggest
 from cdep.study import Study
@@ -32,7 +32,10 @@ class Series(Deposit):
         cells = {"study": name or self.accession, "expression": self.accession} | columns
         row = make_row(cells, Path.cwd())
         sources = sources or self.fetched_with or Sources()
-        return study_of_series(self, row, sources, fetched=self.fetched_with is not None)
+        study, _ = plan_row(row, sources, self, fetched=self.fetched_with is not None).load()
+        if not isinstance(study, Study):
+            raise InputError("`results` is for a sheet; a series' study is made from its samples.")
+        return study
 
     def suggest(self, question: str | None = None) -> Suggestion | None:
         """Likely cases and controls, or None where the samples' fields do not make them clear.

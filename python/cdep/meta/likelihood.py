@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from cdep._arrays import Arrays, Floats
 from cdep.errors import InputError, require_choice
-from cdep.meta.nulls.strata import constant_genes
+from cdep.fdr import false_discovery
 from cdep.per_study.mixture import METHODS, fit_mixture
+from cdep.per_study.p_values import PValueStep
 from cdep.per_study.rank_product import RankProductStep
 from cdep.per_study.step import Step, Work
+from cdep.per_study.strata import constant_genes
 
 THRESHOLDS = (np.arange(100) + 0.5) / 100
 HISTOGRAM_BINS = 50
@@ -21,7 +23,10 @@ _WEIGHTS = (2 - 2 * THRESHOLDS) / len(THRESHOLDS)
 
 @dataclass(frozen=True)
 class FalsePositiveStep(Step):
-    """One study's F for each gene, and its false positive rate at each threshold."""
+    """One study's F for each gene, and its false positive rate at each threshold.
+
+    Where the rank product does not apply, F is the FDR of the design's own test.
+    """
 
     rank_product: RankProductStep
     mixture: str
@@ -30,7 +35,11 @@ class FalsePositiveStep(Step):
         require_choice("mixture", self.mixture, METHODS)
 
     def run(self, work: Work) -> Arrays:
-        found = work.result(self.rank_product)
+        if self.rank_product.takes(work.study.design):
+            found = work.result(self.rank_product)
+        else:
+            own = work.result(PValueStep())["p"]
+            found = {"p": own, "pfp": false_discovery(own)}
         tested = ~np.isnan(found["p"][0])
         if not tested.any():
             raise InputError("no gene has a value in both a case and a control.")
@@ -38,7 +47,8 @@ class FalsePositiveStep(Step):
         pfp = np.where(constant_genes(work) & tested, 1, found["pfp"])
         sides = [self._side(p[tested], f[tested]) for p, f in zip(found["p"], pfp, strict=True)]
         arrays = {name: np.array([side[name] for side in sides]) for name in sides[0]}
-        return {"f": pfp.astype(np.float32), **arrays}
+        paired = {name: value for name, value in found.items() if name == "all_pairs"}
+        return {"f": pfp.astype(np.float32), **arrays, **paired}
 
     def _side(self, p: Floats, f: Floats) -> dict[str, Any]:
         mixture = fit_mixture(p, method=self.mixture, seed=self.rank_product.seed)

@@ -1,16 +1,25 @@
 """Samples that are in more than one study, which would fake agreement between them."""
 
 import re
-from collections.abc import Mapping
+import warnings
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from cdep.errors import InputError, listing
-from cdep.per_study.evidence import Roster
-from cdep.study import check_design
+from cdep.errors import InputError, listing, raise_together
+from cdep.model.design import CASE, CONTROL
+from cdep.model.evidence import Outline, Roster
+from cdep.study import Study
 
 _ACCESSION = re.compile(r"GSM\d+(?!\d)", re.IGNORECASE)
+
+
+class _Owner(NamedTuple):
+    study: str
+    sample: str
+    group: str
 
 
 @dataclass(frozen=True)
@@ -28,31 +37,36 @@ class Overlap:
         return f"{shared}, and has too few of its own; it was left out."
 
 
-def find_overlaps(rosters: Mapping[str, Roster]) -> tuple[dict[str, Overlap], dict[str, str]]:
+def find_overlaps(
+    outlines: Mapping[str, Outline], aside: Collection[str] = ()
+) -> tuple[dict[str, Overlap], dict[str, str]]:
     """What each study must give up, and the error for each whose labels contradict another's.
 
     A sample is known by its GEO accession or by its values. The larger study keeps it, so the
-    outcome does not depend on the order of the studies.
+    outcome does not depend on the order of the studies; but one that is `aside` never does.
     """
-    owners: dict[str | int, tuple[str, str, bool]] = {}
+    rosters = {name: outline.roster for name, outline in outlines.items()}
+    owners: dict[str | int, _Owner] = {}
     overlaps: dict[str, Overlap] = {}
     conflicts: dict[str, str] = {}
-    for name in sorted(rosters, key=lambda name: (-len(rosters[name].samples), len(name), name)):
-        roster = rosters[name]
-        counted_in, own = {}, {}
-        members = zip(roster.samples, roster.is_case, roster.fingerprints, strict=True)
-        for sample, is_case, fingerprint in members:
-            accession = _ACCESSION.match(sample)
-            marks: list[str | int] = (
-                [fingerprint, accession[0].upper()] if accession else [fingerprint]
-            )
+    for name in sorted(rosters, key=lambda n: (n in aside, -len(rosters[n].samples), len(n), n)):
+        roster, counted_in, own = rosters[name], {}, {}
+        if not roster.samples:
+            first = owners.setdefault(roster.fingerprints[0], _Owner(name, "", ""))
+            if first.study != name:
+                conflicts[name] = f"Tables {first.study!r} and {name!r} are the same."
+            continue
+        members = zip(roster.samples, roster.design.groups, roster.fingerprints, strict=True)
+        for sample, group, fingerprint in members:
+            marks: list[str | int] = [fingerprint]
+            marks += [found[0].upper()] if (found := _ACCESSION.match(sample)) else []
             owner = next((owners[mark] for mark in marks if mark in owners), None)
             if owner is None:
-                own.update(dict.fromkeys(marks, (name, sample, is_case)))
-            elif owner[2] == is_case:
-                counted_in[sample] = owner[0]
+                own.update(dict.fromkeys(marks, _Owner(name, sample, group)))
+            elif {owner.group, group} == {CASE, CONTROL}:
+                conflicts.setdefault(name, _conflict(_Owner(name, sample, group), owner))
             else:
-                conflicts.setdefault(name, _conflict(name, sample, owner))
+                counted_in[sample] = owner.study
         if name in conflicts:
             continue
         if counted_in:
@@ -63,17 +77,27 @@ def find_overlaps(rosters: Mapping[str, Roster]) -> tuple[dict[str, Overlap], di
 
 
 def _stands_without(roster: Roster, samples: Mapping[str, str]) -> bool:
-    kept = [sample not in samples for sample in roster.samples]
+    kept = np.flatnonzero([sample not in samples for sample in roster.samples])
     try:
-        check_design(np.array(roster.is_case)[kept], np.array(roster.blocks)[kept])
+        roster.design.take(kept).check()
     except InputError:
         return False
     return True
 
 
-def _conflict(name: str, sample: str, owner: tuple[str, str, bool]) -> str:
-    there, here = ("case", "control") if owner[2] else ("control", "case")
+def _conflict(here: _Owner, there: _Owner) -> str:
     return (
-        f"Study {name!r}: its {here} {sample!r} is the same sample as the {there} {owner[1]!r} "
-        f"of study {owner[0]!r}. Correct the groups, or leave the sample out of one study."
+        f"Study {here.study!r}: its {here.group} {here.sample!r} is the same sample as the "
+        f"{there.group} {there.sample!r} of study {there.study!r}. Correct the groups, or leave "
+        "the sample out of one study."
     )
+
+
+def counted_once(studies: list[Study]) -> list[Study]:
+    """For studies that are to be altered, after which their shared samples would not be known."""
+    overlaps, conflicts = find_overlaps({study.name: study.outline for study in studies})
+    raise_together(list(conflicts.values()))
+    for name, overlap in overlaps.items():
+        warnings.warn(overlap.describe(name), stacklevel=3)
+    found = ((study, overlaps.get(study.name)) for study in studies)
+    return [s.without(o.counted_in) if o else s for s, o in found if o is None or o.usable]

@@ -1,26 +1,44 @@
 """Several studies' evidence, lined up on the genes that any of them measured."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cdep._arrays import Flags, Floats, Ints
-from cdep.errors import InputError, listing
-from cdep.genes.ids import require_one_namespace
-from cdep.model.results import USUAL_FDR, both_ways
-from cdep.per_study.contrast import ratio
-from cdep.per_study.evidence import Evidence, FoldChangeStep
-from cdep.per_study.step import Step, by_side
+from cdep._arrays import Arrays, Flags, Floats, Ints
+from cdep._workers import Workers, as_it_is
+from cdep.meta import pooling
+from cdep.model.effects import EFFECT_ARRAYS, StudyEffects, rows_in, spread
+from cdep.model.evidence import Evidence
+from cdep.per_study.effects import EffectStep
+from cdep.per_study.step import Step
+
+_CELLS_AT_ONCE = 2_000_000
+_PRIOR_GENES, _PRIOR_CELLS = 4000, 4_000_000
+_ESTIMATES = ("effect", "standard_error", "z", "information")
 
 
-class NoSharedGenesError(InputError):
-    studies: list[str]
+@dataclass(frozen=True, eq=False)
+class Block:
+    """A stretch of a panel's genes. Its numbers are read only when they are asked for."""
+
+    studies: tuple[Evidence, ...]
+    stretches: list[slice]
+    places: list[Ints]
+    genes: int
+
+    def matrix(self, step: Step, name: str, dtype: type = np.float64) -> NDArray[Any]:
+        """One array of a step's result as (..., studies, genes), NaN where a study lacks one."""
+        pairs = zip(self.studies, self.stretches, strict=True)
+        return spread((s.part(step, name, at) for s, at in pairs), self.places, self.genes, dtype)
+
+    def estimates(self) -> pooling.Estimates:
+        return pooling.Estimates(*(self.matrix(EffectStep(), n, np.float32) for n in _ESTIMATES))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,138 +46,136 @@ class Panel:
     """`places[i]` says where study i's genes stand in `genes`, which is sorted.
 
     The studies are in an order that their content decides, so that theirs cannot change a result.
+    `symbols` is empty text for a gene that has none. `aside` has the validation studies, each with
+    its genes' places, or -1 for a gene that no other study has.
     """
 
     studies: tuple[Evidence, ...]
     genes: "pd.Index[str]"
     places: tuple[Ints, ...]
+    symbols: NDArray[np.object_] | None = None
+    former_symbols: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, studies: Iterable[Evidence], notes: Iterable[str] = ()) -> "Panel":
-        ordered = tuple(sorted(studies, key=lambda study: (study.key, study.name)))
-        notes = tuple(notes)
-        require_comparable([study.name for study in ordered], notes)
-        require_one_namespace({study.name: study.namespace for study in ordered})
-        # Studies on one platform often share one list, which need only be looked up once.
-        lists = {id(study.genes): study.genes.to_numpy(object) for study in ordered}
-        codes, genes = pd.factorize(np.concatenate(list(lists.values())), sort=True)
-        ends = np.cumsum([len(ids) for ids in lists.values()])
-        places = dict(zip(lists, np.split(codes, ends[:-1]), strict=True))
-        index = pd.Index(genes, name="gene")
-        panel = cls(ordered, index, tuple(places[id(study.genes)] for study in ordered), notes)
-        panel._require_shared_genes()
-        return panel
+    aside: tuple[tuple[Evidence, Ints], ...] = ()
+    workers: Workers = field(default_factory=Workers)
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(study.name for study in self.studies)
 
-    def without(self, name: str) -> "Panel":
-        """The other studies, on the genes that they measured."""
-        kept = [index for index, study in enumerate(self.studies) if study.name != name]
-        covered = np.zeros(len(self.genes), bool)
-        for index in kept:
-            covered[self.places[index]] = True
-        renumbered = np.cumsum(covered) - 1
-        places = tuple(renumbered[self.places[index]] for index in kept)
-        studies = tuple(self.studies[index] for index in kept)
-        return replace(self, studies=studies, genes=self.genes[covered], places=places)
+    @property
+    def threads(self) -> int | None:
+        return self.workers.threads
 
-    def rows_in(self, index: int, genes: Ints) -> tuple[Ints, Flags]:
-        """Where some of the panel's genes stand in one study's arrays, and which it really has."""
-        places = self.places[index]
-        rows = np.searchsorted(places, genes).clip(max=len(places) - 1)
-        return rows, places[rows] == genes
+    @property
+    def effect(self) -> str:
+        """The name of what the studies measure."""
+        return self.studies[0].roster.design.effect
 
-    def spread(self, rows: Iterable[NDArray[Any]], dtype: type = np.float64) -> NDArray[Any]:
-        """Each study's (..., its genes) as (..., studies, all genes), NaN where it lacks one."""
-        aligned: NDArray[Any] | None = None
-        for index, (row, places) in enumerate(zip(rows, self.places, strict=True)):
-            if aligned is None:
-                shape = (*row.shape[:-1], len(self.studies), len(self.genes))
-                aligned = np.full(shape, np.nan, dtype)
-            aligned[..., index, slice(None) if len(places) == len(self.genes) else places] = row
-        assert aligned is not None
-        return aligned
+    def without(self, names: Collection[str], *, aside: Collection[str] = ()) -> "Panel":
+        """The other studies, on the genes that they measured. Those named `aside` are kept so."""
+        gone = {*names, *aside}
+        kept = [index for index, study in enumerate(self.studies) if study.name not in gone]
+        lists, covered = {id(own): own for own in self.places}, np.zeros(len(self.genes), bool)
+        for key in {id(self.places[index]) for index in kept}:
+            covered[lists[key]] = True
+        # A last entry lets -1 stay -1.
+        renumbered = np.append(np.where(covered, np.cumsum(covered) - 1, -1), -1).astype(np.int32)
+        same = covered.all()
+        lists = {key: own if same else renumbered[own] for key, own in lists.items()}
+        pairs = [*self.aside, *zip(self.studies, self.places, strict=True)]
+        wanted = {*aside, *(study.name for study, _ in self.aside)}
+        return replace(
+            self,
+            studies=tuple(self.studies[index] for index in kept),
+            genes=self.genes[covered],
+            places=tuple(lists[id(self.places[index])] for index in kept),
+            symbols=None if self.symbols is None else self.symbols[covered],
+            aside=tuple((study, renumbered[own]) for study, own in pairs if study.name in wanted),
+        )
 
-    def matrix(self, step: Step, name: str, dtype: type = np.float64) -> NDArray[Any]:
-        """One array of a step's result, spread over all genes."""
-        return self.spread((study.results[step][name] for study in self.studies), dtype)
+    def each(self, step: Step, name: str) -> Iterator[NDArray[Any]]:
+        """One array of a step's result, from one study after another."""
+        return (study.results[step][name] for study in self.studies)
+
+    def has(self) -> Iterator[Flags]:
+        """For each study, which of its genes have an effect."""
+        return (~np.isnan(effect) for effect in self.each(EffectStep(), "effect"))
+
+    def total(self, rows: Iterable[NDArray[Any]]) -> Floats:
+        """The sum of each study's (..., its genes), as (..., all genes)."""
+        sums: Floats | None = None
+        for row, places in zip(rows, self.places, strict=True):
+            sums = np.zeros((*row.shape[:-1], len(self.genes))) if sums is None else sums
+            for total, own in zip(np.atleast_2d(sums), np.atleast_2d(row), strict=True):
+                total[slice(None) if len(places) == len(self.genes) else places] += own
+        assert sums is not None
+        return sums
+
+    def joined(self, step: Step, name: str, dtype: Any = np.float32) -> NDArray[Any]:
+        """One study's array after another's, as in `StudyEffects`."""
+        ends, whole = np.cumsum([0, *map(len, self.places)]), None
+        for own, (start, end) in zip(self.each(step, name), pairwise(ends), strict=True):
+            whole = np.empty((*own.shape[:-1], ends[-1]), dtype) if whole is None else whole
+            whole[..., start:end] = own
+        assert whole is not None
+        return whole
 
     def stack(self, step: Step, name: str) -> Floats:
         """An array of a step's result that has no gene axis, as (directions, studies, ...)."""
-        return np.stack([study.results[step][name] for study in self.studies], axis=1)
+        return np.stack(list(self.each(step, name)), axis=1)
+
+    def by_blocks(self, work: Callable[[Block], Arrays]) -> Arrays:
+        """`work`'s arrays for all genes. It must pickle, since an executor may do it."""
+        workers = replace(self.workers, reads_ahead=False)
+        done = [result() for result in workers.spread(self.blocks(), as_it_is, work)]
+        return {name: np.concatenate([each[name] for each in done], axis=-1) for name in done[0]}
+
+    def blocks(self) -> Iterator[Block]:
+        size = max(_CELLS_AT_ONCE // len(self.studies), 1)
+        lists = {id(own): own for own in self.places}
+        for start in range(0, len(self.genes), size):
+            ends = (start, min(start + size, len(self.genes)))
+            cuts = {key: slice(*own.searchsorted(ends).tolist()) for key, own in lists.items()}
+            within = {key: lists[key][cut] - start for key, cut in cuts.items()}
+            stretches, places = ([part[id(own)] for own in self.places] for part in (cuts, within))
+            yield Block(self.studies, stretches, places, ends[1] - start)  # type: ignore[arg-type]
+
+    def sample(self) -> pooling.Estimates:
+        """An even sample of the genes that several studies have, to learn a prior from."""
+        shared = np.flatnonzero(self.tally["studies_measured"] > 1)
+        wanted = max(min(_PRIOR_GENES, _PRIOR_CELLS // len(self.studies)), 1)
+        genes = shared[:: max(len(shared) // wanted, 1)]
+        dense = np.empty((len(_ESTIMATES), len(self.studies), len(genes)), np.float32)
+        for index, (study, places) in enumerate(zip(self.studies, self.places, strict=True)):
+            rows, present = rows_in(places, genes)
+            for matrix, name in zip(dense, _ESTIMATES, strict=True):
+                matrix[index] = np.where(present, study.results[EffectStep()][name][rows], np.nan)
+        return pooling.Estimates(*dense)
 
     @cached_property
-    def fold_changes(self) -> Floats:
-        return self.matrix(FoldChangeStep(), "fold_change")
+    def tally(self) -> dict[str, Ints]:
+        effects = self.each(EffectStep(), "effect")
+        counts = self.total(np.array([~np.isnan(e), e > 0, e < 0]) for e in effects).astype(np.intp)
+        return dict(zip(("studies_measured", "studies_up", "studies_down"), counts, strict=True))
 
     @cached_property
-    def measured(self) -> Flags:
-        return ~np.isnan(self.fold_changes)
+    def prior(self) -> pooling.Prior:
+        return pooling.fit_prior(self.sample(), self.threads)
 
     @cached_property
-    def symbols(self) -> NDArray[np.object_] | None:
-        """Each gene's symbol in the first study that has one; empty text where none has."""
-        symbols, known = np.full(len(self.genes), "", object), np.zeros(len(self.genes), bool)
-        for study, places in zip(self.studies, self.places, strict=True):
-            if study.symbols is not None and (wanted := ~known[places]).any():
-                offered = study.symbols[wanted].to_numpy(object, na_value="")
-                symbols[places[wanted]], known[places[wanted]] = offered, offered != ""
-        return symbols if known.any() else None
+    def pooled(self) -> pooling.Pooled:
+        """The moderated random effects, whose estimate is in every method's table."""
+        return pooling.Pooled(**self.by_blocks(partial(_pool, self.prior, self.workers.each)))
 
     @cached_property
-    def _common_columns(self) -> dict[str, NDArray[Any]]:
-        changes, measured = self.fold_changes, self.measured.sum(axis=0)
-        return {
-            "log2_fold_change": ratio(changes.sum(axis=0, where=self.measured), measured),
-            "studies_measured": measured,
-            "studies_up": (changes > 0).sum(axis=0),
-            "studies_down": (changes < 0).sum(axis=0),
+    def per_study(self) -> StudyEffects:
+        arrays = {
+            name: self.joined(EffectStep(), name, kind) for name, kind in EFFECT_ARRAYS.items()
         }
-
-    def tabulate(self, fdr: Floats, strength: Floats, own: Mapping[str, Floats]) -> pd.DataFrame:
-        """The table that every method returns. `strength`, greatest first, settles equal FDRs."""
-        fdr, strength = np.nan_to_num(fdr, nan=1.0), np.nan_to_num(strength, nan=-np.inf)
-        lean = np.where(strength[0] == strength[1], self._common_columns["log2_fold_change"], 0)
-        is_up = np.where(
-            fdr[0] == fdr[1], (strength[0] > strength[1]) | (lean > 0), fdr[0] < fdr[1]
-        )
-        columns = {
-            "direction": np.array(["down", "up"], object)[is_up.astype(np.intp)],
-            "fdr": fdr.min(axis=0),
-            **by_side({"fdr": fdr}),
-            **self._common_columns,
-            **by_side(own),
-        }
-        if self.symbols is not None:
-            columns["symbol"] = self.symbols
-        order = np.lexsort((-np.where(is_up, strength[0], strength[1]), columns["fdr"]))
-        table = pd.DataFrame({name: c[order] for name, c in columns.items()}, self.genes[order])
-        table.loc[both_ways(table, USUAL_FDR), "direction"] = "both"
-        return table
-
-    def _require_shared_genes(self) -> None:
-        shared = self.measured.sum(axis=0) > 1
-        alone = [
-            s for s, row in zip(self.studies, self.measured, strict=True) if not row[shared].any()
-        ]
-        if alone:
-            ids = "; ".join(f"{s.name!r} has {listing(s.genes[:3])}" for s in self.studies[:6])
-            error = NoSharedGenesError(
-                f"{listing(study.name for study in alone)}: no genes in common with any other "
-                f"study ({ids}). Give each study a platform, so that all use one kind of id."
-            )
-            error.studies = [study.name for study in alone]
-            raise error
+        sizes = np.array([study.roster.design.sizes for study in self.studies])
+        return StudyEffects(self.names, self.genes, self.places, arrays, self.effect, sizes)
 
 
-def require_comparable(names: list[str], notes: Iterable[str] = ()) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"Studies need different names, and several are {listing(repeated)}.")
-    if len(names) < 2:
-        only = f"only one study ({names[0]!r})" if names else "none"
-        raise InputError(
-            " ".join([f"A meta-analysis needs at least two studies, and there is {only}.", *notes])
-        )
+def _pool(prior: pooling.Prior, threads: int | None, block: Block) -> Arrays:
+    return vars(pooling.pool(block.estimates(), prior, threads))

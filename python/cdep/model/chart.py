@@ -1,13 +1,13 @@
 """A figure as data. matplotlib draws it for notebooks and print, and a script for the report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cdep._arrays import Floats
+from cdep._arrays import SIDES, Floats, Ints
 
 # Okabe and Ito's colours, which stay apart under every common kind of colour blindness.
 UP, DOWN, BOTH = "#D55E00", "#0072B2", "#CC79A7"
@@ -16,7 +16,9 @@ DIRECTIONS = {"up": UP, "down": DOWN, "both": BOTH}
 SERIES = (DOWN, UP, "#009E73", BOTH, "#E69F00", "#56B4E9")
 DIVERGING = ("#053061", "#4393C3", "#FFFFFF", "#E0803C", "#7F2704")
 MOST_SERIES = 2 * len(SERIES)
+LEAST_SHOWN_FDR = 1e-8
 _LONGEST_NAME = 34
+_RANKS = 150
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,22 @@ class Chart:
     height: float = 260
 
 
+@dataclass(frozen=True)
+class Figure:
+    """A report's figure. The reader chooses among `views`: a name, and charts side by side."""
+
+    name: str
+    section: str
+    title: str
+    caption: str
+    views: list[tuple[str, list[Chart]]]
+    wide: bool = False
+
+
+def both_sides(chart: Callable[[str], Chart]) -> list[tuple[str, list[Chart]]]:
+    return [(f"{side.title()} genes", [chart(side)]) for side in SIDES]
+
+
 def shortened(name: str, longest: int = _LONGEST_NAME) -> str:
     """Long names often differ only at their end, so the middle goes."""
     name = " ".join(name.split())
@@ -102,3 +120,23 @@ def series(number: int, x: ArrayLike, y: ArrayLike, label: str, *, among: int) -
         return Mark("line", x, y, colour=GREY + "66", size=1)
     colour, dashed = SERIES[number % len(SERIES)], number >= len(SERIES)
     return Mark("line", x, y, colour=colour, dashed=dashed, label=shortened(label, 48), size=1.8)
+
+
+def by_rank(fdr: Floats) -> tuple[Ints, Floats]:
+    """Some ranks, evenly spaced on a log scale, and the FDR at each."""
+    ordered = np.sort(fdr[~np.isnan(fdr)]).clip(LEAST_SHOWN_FDR)
+    ranks = np.unique(np.geomspace(1, max(len(ordered), 1), _RANKS).round().astype(np.intp))
+    ranks = ranks[: len(ordered)]
+    return ranks, ordered[ranks - 1]
+
+
+def rank_lines(curves: Mapping[str, Floats]) -> list[Mark]:
+    return [
+        series(number, *by_rank(fdr), name, among=len(curves))
+        for number, (name, fdr) in enumerate(curves.items())
+    ]
+
+
+def rank_chart(marks: list[Mark], genes: int, level: float) -> Chart:
+    cut = Mark("line", (1, genes), level, colour=GREY, dashed=True, size=1)
+    return Chart(Axis("Rank of the gene", log=True), Axis("q-value (FDR)", log=True), [*marks, cut])

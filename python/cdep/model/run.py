@@ -8,7 +8,10 @@ import pandas as pd
 
 from cdep._arrays import Arrays
 from cdep.errors import listing
+from cdep.model.design import LEFT_OUT
 from cdep.model.results import MetaResult
+
+_MOST_NOTES = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,7 +23,7 @@ class Results(Mapping[str, MetaResult]):
         samples: A row a sample, with its `group` and `flags`.
         tables: Further tables by name, such as "enrichment" or "leave_one_out_cdep".
         record: What run.json holds: options, versions, input hashes and decisions.
-        arrays: The numbers behind `effects` and `expression`.
+        arrays: The numbers behind `expression` and the report.
     """
 
     methods: Mapping[str, MetaResult]
@@ -49,13 +52,12 @@ class Results(Mapping[str, MetaResult]):
         """The first method's result."""
         return next(iter(self.methods.values()))
 
-    def effects(self, gene: str) -> pd.DataFrame:
-        """A gene's `log2_fold_change`, `standard_error` and `df` in each study that measured it."""
-        place = self.main.genes.get_loc(self.main.gene_id(gene))
-        names = {"log2_fold_change": "fold_change", "standard_error": "standard_error", "df": "df"}
-        columns = {column: self.arrays[name][:, place] for column, name in names.items()}
-        table = pd.DataFrame(columns, pd.Index(self.main.studies, name="study"), dtype=float)
-        return table.dropna(subset="log2_fold_change").sort_index()
+    def effects(self, gene: str | None = None) -> pd.DataFrame:
+        """Every gene's effect, `standard_error`, `df` and two-sided `p` in each study that has it.
+
+        With `gene`, a row a study for that one gene.
+        """
+        return self.main.effects(gene)
 
     @property
     def expression(self) -> pd.DataFrame:
@@ -63,21 +65,32 @@ class Results(Mapping[str, MetaResult]):
 
         For pictures: each value is kept to a twentieth of its gene's standard deviation.
         """
-        used = self.samples[self.samples["group"].isin(["case", "control"])]
+        used = self.samples[self.samples["group"] != LEFT_OUT]
         columns = pd.MultiIndex.from_frame(used[["study", "sample", "group"]])
-        genes = self.main.genes[self.arrays["leading_genes"]]
+        genes = self.main.per_study.genes[self.arrays["leading_genes"]]
         return pd.DataFrame(self.arrays["leading_expression"], genes, columns, dtype=float)
 
     @property
     def attention(self) -> list[str]:
-        """A sentence for each study that failed, was left out or is flagged."""
+        """What was ignored, and each study that failed or is flagged; many are only counted."""
         noted = self.studies[self.studies["note"] != ""]
-        return list(noted["note"])
+        if len(noted) <= _MOST_NOTES:
+            return [*self.record.get("notes", ()), *noted["note"]]
+        kinds: dict[str, list[str]] = {}
+        for name, status, flags in noted[["study", "status", "flags"]].itertuples(index=False):
+            flagged = [f"flagged {flag}" for flag in flags.split(", ") if flag] or ["with a note"]
+            for kind in flagged if status in ("ok", "validation") else [status]:
+                kinds.setdefault(kind, []).append(name)
+        counted = [f"{len(names):,} {kind}: {listing(names, 4)}." for kind, names in kinds.items()]
+        heading = f"{len(noted):,} studies need a look; `note` in studies.tsv says why."
+        return [*self.record.get("notes", ()), heading, *counted]
 
     def describe(self) -> list[str]:
         """The answer in a few lines."""
         used = (self.studies["status"] == "ok").sum()
-        lines = [f"{used} of {len(self.studies)} studies analysed."]
+        aside = (self.studies["status"] == "validation").sum()
+        kept = f", and {aside} kept for validation" * bool(aside)
+        lines = [f"{used} of {len(self.studies)} studies analysed{kept}."]
         for result in self.methods.values():
             heading, *rest = result.describe()
             lines += [heading, *(f"  {line}" for line in rest)]

@@ -1,29 +1,10 @@
 """Each gene's fold change and residual variance, by least squares within blocks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from cdep import _core
-from cdep._arrays import Flags, Floats, Ints
-from cdep.study import Study
-
-
-@dataclass(frozen=True)
-class Samples:
-    """The part of a study that the kernels read."""
-
-    values: Floats
-    is_case: Flags
-    blocks: Ints
-    key: int
-
-    @classmethod
-    def of(cls, study: Study) -> "Samples":
-        return cls(study.values, study.is_case, study.blocks, study.key)
-
-    def unblocked(self) -> "Samples":
-        return replace(self, blocks=np.zeros_like(self.blocks))
+from cdep._arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -35,8 +16,7 @@ class Contrast:
     residual_squares: Floats
     residual_df: Floats
     mean: Floats
-    cases: Floats
-    controls: Floats
+    size: Floats
 
     @property
     def variance(self) -> Floats:
@@ -45,10 +25,6 @@ class Contrast:
     @property
     def standard_error(self) -> Floats:
         return np.sqrt(ratio(self.variance, self.weight))
-
-
-def contrast(study: Study | Samples) -> Contrast:
-    return Contrast(**_core.contrast(study))
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:

@@ -1,11 +1,12 @@
 """The moderated t (Smyth 2004)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from cdep._arrays import Arrays, Floats
 from cdep.fdr import false_discovery
+from cdep.model.design import LINEAR
 from cdep.model.results import StudyResult
 from cdep.per_study.contrast import Contrast, ratio, t_statistic
 from cdep.per_study.step import Step, Work
@@ -16,7 +17,7 @@ from cdep.study import Study
 def moderated_t(study: Study, *, trend: bool | None = None) -> StudyResult:
     """t with each gene's variance drawn toward a prior: (d0 s0^2 + d s^2) / (d0 + d).
 
-    Blocks are fixed effects, so a paired design gives the paired test.
+    Blocks and covariates are terms of the linear model, so a paired design gives the paired test.
 
     Args:
         trend: Let the prior variance follow mean expression. By default it does for counts.
@@ -37,11 +38,14 @@ def moderated_t(study: Study, *, trend: bool | None = None) -> StudyResult:
 class ModeratedTStep(Step):
     trend: bool | None = None
 
+    designs = LINEAR
+
     def run(self, work: Work) -> Arrays:
         trend = work.study.scale == "counts" if self.trend is None else self.trend
-        variance, df = _posterior(_with_lone_blocks(work.contrast, work.study), trend)
-        t = t_statistic(work.contrast.fold_change, np.sqrt(ratio(variance, work.contrast.weight)))
-        return {"t": t, "p": one_sided(t, df)}
+        variance, df = _posterior(work.contrast, trend)
+        error = np.sqrt(ratio(variance, work.contrast.weight))
+        t = t_statistic(work.contrast.fold_change, error)
+        return {"t": t, "standard_error": error, "df": df, "p": one_sided(t, df)}
 
 
 def one_sided(t: Floats, df: Floats) -> Floats:
@@ -50,28 +54,6 @@ def one_sided(t: Floats, df: Floats) -> Floats:
 
     smaller = stdtr(df, -np.abs(t))
     return np.where([t > 0, t < 0], smaller, 1 - smaller)
-
-
-def _with_lone_blocks(contrast: Contrast, study: Study) -> Contrast:
-    """A block that holds one group says nothing of the change, but it does of the variance."""
-    lone = np.setxor1d(study.blocks[study.is_case], study.blocks[~study.is_case])
-    if len(lone) == 0:
-        return contrast
-    squares, df = contrast.residual_squares.copy(), contrast.residual_df.copy()
-    for block in lone:
-        size, own_squares = size_and_squares(study.values[study.blocks == block])
-        squares += own_squares
-        df += np.maximum(size - 1, 0)
-    mean = ratio(np.nansum(study.values, axis=0), np.isfinite(study.values).sum(axis=0))
-    return replace(contrast, residual_squares=squares, residual_df=df, mean=mean)
-
-
-def size_and_squares(values: Floats) -> tuple[Floats, Floats]:
-    """For each gene, how many samples have it, and their squared deviations from their mean."""
-    size = np.isfinite(values).sum(axis=0).astype(float)
-    # Measured from one of its own values, a constant gene has exactly no variance.
-    offsets = values - np.fmin.reduce(values, axis=0)
-    return size, np.nansum((offsets - ratio(np.nansum(offsets, axis=0), size)) ** 2, axis=0)
 
 
 def _posterior(contrast: Contrast, trend: bool) -> tuple[Floats, Floats]:

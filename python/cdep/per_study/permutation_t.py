@@ -9,9 +9,9 @@ from cdep._arrays import Arrays, Floats
 from cdep._runtime import runtime
 from cdep.errors import require_choice, require_sampling
 from cdep.fdr import false_discovery
+from cdep.model.design import TWO_GROUPS, Samples
 from cdep.model.results import StudyResult
-from cdep.per_study.contrast import Samples, ratio, t_statistic
-from cdep.per_study.moderated_t import size_and_squares
+from cdep.per_study.contrast import ratio, t_statistic
 from cdep.per_study.step import Step, Work
 from cdep.study import Study
 
@@ -40,7 +40,7 @@ def permutation_t(
     """
     work = Work(study, threads)
     p = work.named_result(PermutationTStep(permutations, seed, variance))["p"]
-    error = _welch_error(study) if variance == "welch" else work.contrast.standard_error
+    error = _welch_error(work.permutable) if variance == "welch" else work.contrast.standard_error
     t = t_statistic(work.contrast.fold_change, error)
     return work.tabulate("permutation_t", {"t": t, "p": p, "fdr": false_discovery(p)})
 
@@ -54,16 +54,19 @@ class PermutationTStep(Step):
     """The paper's p: the plain fraction, and 1 / permutations where that is zero."""
     least_of_probes: bool = False
 
+    designs = TWO_GROUPS
+
     def __post_init__(self) -> None:
         require_sampling(self.permutations, self.seed)
         require_choice("variance", self.variance, ("pooled", "welch"))
 
     def run(self, work: Work) -> Arrays:
         probes = work.study.probes if self.least_of_probes else None
-        samples = Samples.of(work.study)
-        if probes is not None:
-            samples = replace(samples, values=probes.values)
         with runtime(f"Permutation t of {work.study.name}", work.threads) as machine:
+            samples = work.permutable
+            if probes is not None:
+                each = work.study.design.permutable(probes.values, machine)
+                samples = replace(samples, values=each.values)
             counts, enumerated = _core.permutation_t(
                 samples, self.variance == "welch", self.permutations, self.seed, machine
             )
@@ -75,9 +78,12 @@ class PermutationTStep(Step):
         return {"p": np.where(np.isnan(work.contrast.fold_change), np.nan, p)}
 
 
-def _welch_error(study: Study) -> Floats:
-    squared = np.zeros(len(study.genes))
-    for group in (study.values[study.is_case], study.values[~study.is_case]):
-        size, squares = size_and_squares(group)
+def _welch_error(samples: Samples) -> Floats:
+    squared = np.zeros(samples.values.shape[1])
+    for group in (samples.values[samples.is_case], samples.values[~samples.is_case]):
+        size = np.isfinite(group).sum(axis=0).astype(float)
+        # Measured from one of its own values, a constant gene has exactly no variance.
+        offsets = group - np.fmin.reduce(group, axis=0)
+        squares = np.nansum((offsets - ratio(np.nansum(offsets, axis=0), size)) ** 2, axis=0)
         squared += ratio(squares, size * (size - 1))
     return np.sqrt(squared)

@@ -8,6 +8,7 @@ from cdep import _core
 from cdep._arrays import Arrays
 from cdep._runtime import runtime
 from cdep.errors import require_choice, require_sampling
+from cdep.model.design import TWO_GROUPS
 from cdep.model.results import StudyResult
 from cdep.per_study.contrast import Contrast
 from cdep.per_study.step import Step, Work
@@ -54,6 +55,8 @@ class RankProductStep(Step):
     seed: int
     pairs: str = "auto"
 
+    designs = TWO_GROUPS
+
     def __post_init__(self) -> None:
         require_sampling(self.permutations, self.seed)
         require_choice("null", self.null, NULLS)
@@ -62,7 +65,9 @@ class RankProductStep(Step):
     def run(self, work: Work) -> Arrays:
         prior_df = _prior_df(work.contrast) if self.null == "labels" else None
         with runtime(f"Rank product of {work.study.name}", work.threads) as machine:
-            return _core.rank_product(work.study, self.permutations, prior_df, self.seed, machine)
+            return _core.rank_product(
+                work.permutable, self.permutations, prior_df, self.seed, machine
+            )
 
 
 def _prior_df(contrast: Contrast) -> float:

@@ -12,7 +12,6 @@ from cdep.enrichment import GeneSets, over_representation, read_gmt, write_kegg_
 from cdep.errors import InputError
 from cdep.evaluation.signatures import held_out
 from cdep.meta.method import Method
-from cdep.meta.methods.cdep import CdepResult
 from cdep.meta.panel import Panel
 from cdep.model.results import MetaResult
 from cdep.plots import write_cdt
@@ -54,14 +53,12 @@ class Extras:
         return None if self.gene_sets is None else read_gmt(self.gene_sets)
 
     def tables(
-        self, panel: Panel, method: Method[MetaResult], main: MetaResult, threads: int | None
+        self, panel: Panel, methods: list[Method[MetaResult]], found: dict[str, MetaResult]
     ) -> dict[str, pd.DataFrame]:
-        tables = {}
-        # CDEP needs no reruns for this, so it is kept even without a report, for a later one.
-        # Rhodes's analysis of every subset is too slow to rerun unasked.
-        wanted = isinstance(main, CdepResult) or (self.report and not main.options.get("subsets"))
-        if wanted and len(panel.studies) > 2:
-            validation = held_out(panel, method, main, threads)
+        tables, method, main = {}, methods[0], found[methods[0].name]
+        sampled = any(study.roster.samples for study in panel.studies)
+        if sampled and len(panel.studies) > 2 and method.for_ranking(panel):
+            validation = held_out(panel, method, main)
             tables = {"signature_auc": validation.table, "signature_scores": validation.scores}
         try:
             return tables | self.enrichment(main)

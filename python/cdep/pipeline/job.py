@@ -1,135 +1,166 @@
 """One run's settings, and the steps from a question's rows to its results."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from cdep.errors import InputError, naming
+import pandas as pd
+
+from cdep._workers import Workers
+from cdep.errors import InputError, listing, naming
 from cdep.evaluation import quality
 from cdep.evaluation.robustness import leaving_out, require_three
-from cdep.genes.translation import fetched_symbols
 from cdep.io import Sources
+from cdep.meta import subgroups
+from cdep.meta.assembly import Assembly, require_comparable
+from cdep.meta.member import Member
 from cdep.meta.method import Method, steps_of
-from cdep.meta.panel import Panel, require_comparable
-from cdep.meta.registry import Options
+from cdep.meta.panel import Panel
+from cdep.meta.registry import Choice, Options
+from cdep.model.calls import Cutoffs
 from cdep.model.results import MetaResult
 from cdep.model.run import Results
-from cdep.pipeline import record as accounting
-from cdep.pipeline.collection import Collection
+from cdep.pipeline import record
 from cdep.pipeline.extras import Extras
-from cdep.pipeline.task import Task, describe_file
-from cdep.sheet.plan import check_row
-from cdep.sheet.rows import SheetRow, raise_together
+from cdep.pipeline.row import RowMember, describe_file
+from cdep.sheet.plan import row_problems
+from cdep.sheet.rows import VALIDATION, SheetRow, ignored_columns
+from cdep.store import cache
 from cdep.store.atomic import require_room
 from cdep.store.folder import file_names, save_results
-from cdep.study import Study
 
-Rows = Sequence[SheetRow | Study]
+Rows = Sequence[SheetRow] | Sequence[Member]
+_MOST_IN_MEMORY = 64
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    methods: list[Method[MetaResult]]
+    choice: Choice
     options: Options
+    cutoffs: Cutoffs
     extras: Extras
     sources: Sources
+    workers: Workers
     sheet: Path | None
+    title: str | None
+    moderator: str | None
     keep_going: bool
     leave_one_out: bool
     cache: bool
-    threads: int | None
-    executor: Executor | None
 
     def check(self, rows: Rows, folder: Path | None) -> dict[str, list[str]]:
         """Refuse what cannot work, and list each study's problems, before the long work."""
         if folder is not None:
-            names = file_names(method.name for method in self.methods)
+            names = file_names(method.name for method in self.choice.methods)
             require_room(folder, [*names, *self.extras.exports()])
-        found = {
-            row.name: check_row(row, self.sources) for row in rows if isinstance(row, SheetRow)
-        }
+        found = {row.name: row_problems(row) for row in rows if isinstance(row, SheetRow)}
         problems = {name: faults for name, faults in found.items() if faults}
         require_comparable(
             [row.name for row in rows], [f for each in problems.values() for f in each]
         )
-        for method in self.methods:
+        for method in self.choice.methods:
             method.require_count(len(rows))
         if self.leave_one_out:
             require_three(len(rows))
+        if self.moderator is not None:
+            with naming(f"Column {self.moderator!r}"):
+                subgroups.coded(self._moderator_values(rows))
         return problems
-
-    def answer_all(
-        self,
-        questions: dict[str | None, Rows],
-        problems: dict[str | None, dict[str, list[str]]],
-        folders: dict[str | None, Path | None],
-    ) -> Results | dict[str, Results]:
-        """A question that fails does not keep the others from their folders."""
-        if None in questions:
-            return self.answer(None, questions[None], problems[None], folders[None])
-        answers, failures = {}, []
-        for question, rows in questions.items():
-            try:
-                with naming(f"Question {question!r}"):
-                    answers[str(question)] = self.answer(
-                        question, rows, problems[question], folders[question]
-                    )
-            except InputError as error:
-                failures.append(str(error))
-        raise_together(failures)
-        return answers
 
     def answer(
         self, question: str | None, rows: Rows, problems: dict[str, list[str]], folder: Path | None
     ) -> Results:
-        steps = tuple(dict.fromkeys((*steps_of(self.methods), *quality.STEPS)))
-        threads = self.threads or (1 if self.executor else None)
-        tasks = {row.name: Task(row, self.sources, steps, self.cache, threads) for row in rows}
         failures = {name: " ".join(faults) for name, faults in problems.items()}
-        collection = Collection(tasks, failures, self.sources, self.executor, self.keep_going)
-        panel = collection.panel()
-        if self.extras.gene_sets and panel.symbols is None:
-            panel = _with_symbols(panel, self.sources)
-        found = {method.name: method.combine(panel, self.threads) for method in self.methods}
-        main, assessed = found[self.methods[0].name], quality.assess(panel)
-        tables = self.extras.tables(panel, self.methods[0], main, self.threads)
-        for method in self.methods if self.leave_one_out and len(panel.studies) > 2 else ():
-            reruns = leaving_out(panel, method, found[method.name], self.threads)
-            each = reruns.fdr.add_prefix("fdr_without_")
-            tables[f"leave_one_out_{method.name}"] = reruns.survivors().join(each).reset_index()
-        results = Results(
-            found,
-            accounting.studies_table(collection, assessed),
-            accounting.samples_table(collection, assessed),
-            tables,
-            accounting.record_of(collection, self._settings()),
-            accounting.per_study_arrays(panel, main),
-        )
-        files = {"sheet": self.sheet, "gene_sets": self.extras.gene_sets}
-        inputs = {role: describe_file(path) for role, path in files.items() if path}
-        results = replace(
-            results, record={"question": question, **results.record, "inputs": inputs}
-        )
+        assembly = Assembly(self.sources, self.workers, self.keep_going, failures)
+        with closing(assembly.stash):
+            assembly.settle(
+                self._members(rows, assembly), needs_symbols=bool(self.extras.gene_sets)
+            )
+            methods, notes = self.choice.fitting(assembly.designs)
+            self.cutoffs.require_fitting(next(iter(assembly.designs.values())).effect)
+            panel = assembly.panel(steps_of(methods), quality.STEPS)
+            found = {method.name: method.combine(panel, self.cutoffs) for method in methods}
+            assessed, main = quality.assess(panel), found[methods[0].name]
+            results = Results(
+                found,
+                record.studies_table(assembly, panel, assessed),
+                record.samples_table(assembly, assessed),
+                self._tables(panel, methods, found, rows),
+                self._record(question, rows, methods, notes) | record.of_studies(assembly, panel),
+                record.arrays_of(panel, main),
+            )
         if folder is not None:
             save_results(results, folder, self.extras.exports())
         return results
 
-    def _settings(self) -> dict[str, object]:
-        return {
-            "methods": [method.name for method in self.methods],
+    def _members(self, rows: Rows, assembly: Assembly) -> list[Member]:
+        """The evidence of many studies stays on disk: in the cache, or a temporary folder."""
+        many = len(rows) > _MOST_IN_MEMORY
+        shelves = self.sources.cache / cache.FOLDER if self.cache else None
+        if many and not self.cache and self.workers.executor is None:
+            shelves = assembly.stash.folder
+        shared: dict[str, Any] = {"sources": self.sources, "shelves": shelves, "lazy": many}
+        return [
+            RowMember(name=row.name, row=row, aside=row.role == VALIDATION, **shared)
+            if isinstance(row, SheetRow)
+            else row
+            for row in rows
+        ]
+
+    def _tables(
+        self,
+        panel: Panel,
+        methods: list[Method[MetaResult]],
+        found: dict[str, MetaResult],
+        rows: Rows,
+    ) -> dict[str, pd.DataFrame]:
+        tables = self.extras.tables(panel, methods, found)
+        for method in methods if self.leave_one_out and len(panel.studies) > 2 else ():
+            reruns = leaving_out(panel, method, found[method.name])
+            each = reruns.fdr.add_prefix("fdr_without_")
+            tables[f"leave_one_out_{method.name}"] = reruns.survivors().join(each).reset_index()
+        if self.moderator is not None:
+            with naming(f"Column {self.moderator!r}"):
+                table = subgroups.moderator_table(panel, self._moderator_values(rows))
+            tables["moderator"] = table.reset_index()
+        return tables
+
+    def _moderator_values(self, rows: Rows) -> dict[str, str | None]:
+        if not (sheet := [row for row in rows if isinstance(row, SheetRow)]):
+            raise InputError(
+                "a moderator is a sheet's column. For studies, use cdep.meta.moderator."
+            )
+        values = {
+            row.name: row.cell(str(self.moderator)) for row in sheet if row.role != VALIDATION
+        }
+        if not any(values.values()):
+            raise InputError("the moderator is not a column of the sheet, or is empty.")
+        return values
+
+    def _record(
+        self, question: str | None, rows: Rows, methods: list[Method[MetaResult]], notes: list[str]
+    ) -> dict[str, Any]:
+        if ignored := ignored_columns((r for r in rows if isinstance(r, SheetRow)), self.moderator):
+            notes = [f"These columns of the sheet were ignored: {listing(ignored, 20)}.", *notes]
+        files = {"sheet": self.sheet, "gene_sets": self.extras.gene_sets}
+        options = {
+            "methods": [method.name for method in methods],
             **vars(self.options),
+            **vars(self.cutoffs),
+            "moderator": self.moderator,
+            "species": self.sources.species,
             "keep_going": self.keep_going,
             "collapse": self.sources.collapse,
             "keep_multi_gene": self.sources.keep_multi_gene,
         }
-
-
-def _with_symbols(panel: Panel, sources: Sources) -> Panel:
-    """Gene sets are nearly always in symbols, which count tables do not have."""
-    space = max((study.namespace for study in panel.studies), key=lambda space: bool(space.species))
-    symbols = fetched_symbols(panel.genes.tolist(), space, sources)
-    if symbols is None:
-        return panel
-    named = zip(panel.studies, panel.places, strict=True)
-    return replace(panel, studies=tuple(replace(s, symbols=symbols.iloc[at]) for s, at in named))
+        return {
+            "question": question,
+            "title": self.title,
+            "versions": record.versions(),
+            "seed": self.options.seed,
+            "options": options,
+            "notes": notes,
+            "inputs": {role: describe_file(path) for role, path in files.items() if path},
+        }

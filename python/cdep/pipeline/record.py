@@ -2,8 +2,9 @@
 
 import os
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterator
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -12,57 +13,67 @@ import scipy
 
 from cdep._arrays import Arrays
 from cdep._core import VERSION
+from cdep.errors import listing
 from cdep.evaluation.quality import FLAGS, Quality
+from cdep.meta.assembly import Assembly
+from cdep.meta.member import Member
 from cdep.meta.panel import Panel
+from cdep.model.design import LEFT_OUT
+from cdep.model.effects import rows_in
+from cdep.model.evidence import Evidence
 from cdep.model.results import MetaResult
-from cdep.per_study.evidence import FoldChangeStep, SketchStep, standardised
-from cdep.pipeline.collection import Collection
-from cdep.pipeline.task import Task
-from cdep.sheet.rows import SheetRow
+from cdep.per_study.sketch import SketchStep, standardised
+from cdep.pipeline.row import RowMember
 
 LEADING_GENES = 100
 """For each direction, the number of genes whose expression a results folder keeps."""
+_TOLD = ("dates", "gaps", "units", "incomplete", "replicates")
+"""The steps whose decisions are in the summary, as well as in the record."""
+_LONGEST_REASON = 300
 
 
-def studies_table(collection: Collection, quality: Quality) -> pd.DataFrame:
+def versions() -> dict[str, str]:
+    libraries = {module.__name__: module.__version__ for module in (np, pd, scipy)}
+    return {"cdep": VERSION, "python": platform.python_version(), **libraries}
+
+
+def studies_table(assembly: Assembly, panel: Panel, quality: Quality) -> pd.DataFrame:
     """A row for every study that was asked for, by name."""
     assessed = {row["study"]: row for row in quality.studies.to_dict("records")}
-    rows = []
-    for name in sorted(collection.tasks):
+    evidence, rows = _evidence(panel), []
+    for name, member in sorted(assembly.members.items()):
         row: dict[Any, Any] = {"study": name, "status": "ok", "flags": ""} | assessed.get(name, {})
         flags = row["flags"].split(", ") if row["flags"] else []
         notes = [f"Study {name!r} is flagged {flag}: {FLAGS[flag]}" for flag in flags]
-        notes = [note if note.endswith("?") else f"{note}." for note in notes]
-        if name in collection.failures:
-            row["status"], notes = (
-                "failed",
-                [_without_folders(collection.failures[name], collection.tasks[name])],
+        if study := evidence.get(name):
+            row["cases"], row["controls"] = (
+                study.roster.design.sizes if study.roster.samples else (None, None)
             )
-        elif overlap := collection.overlaps.get(name):
-            row["status"] = "ok" if overlap.usable else "duplicate"
-            row["flags"] = ", ".join([*flags, "shared_samples"])
+            row["status"] = "validation" if member.aside else "ok"
+            if unbalanced := _unbalanced(member):
+                flags.append("unbalanced")
+                notes.append(
+                    f"Study {name!r} is flagged unbalanced: its groups differ in {unbalanced}, "
+                    "which is not adjusted for. Name it in `covariates`"
+                )
+            notes += _told(study)
+        if name in assembly.failures:
+            row["status"], notes = "failed", [_without_folders(assembly.failures[name], member)]
+        elif overlap := assembly.overlaps.get(name):
+            row["status"] = row["status"] if overlap.usable else "duplicate"
+            flags.append("shared_samples")
             notes.append(overlap.describe(name))
-        decisions = collection.done[name].evidence.decisions if name in assessed else ()
-        notes += [f"Study {name!r}: {each.reason}." for each in decisions if each.step == "dates"]
-        rows.append(row | {"note": " ".join(notes)})
+        note = " ".join(each if each[-1] in ".?" else f"{each}." for each in notes)
+        rows.append(row | {"flags": ", ".join(flags), "note": note})
     columns = ["study", "status", *quality.studies.columns[1:], "note"]
     counts = quality.studies.select_dtypes("integer").columns
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(counts, "Int64"))
 
 
-def _without_folders(message: str, task: Task) -> str:
-    """Results are sent to others, so they name files without saying where those lay."""
-    paths = [*vars(task.source).values(), task.sources.gene_info, task.sources.downloads]
-    folders = {path.parent for path in paths if isinstance(path, Path) and path.parent.name}
-    for folder in sorted(folders, reverse=True):
-        message = message.replace(f"{folder}{os.sep}", "")
-    return message
-
-
-def samples_table(collection: Collection, quality: Quality) -> pd.DataFrame:
+def samples_table(assembly: Assembly, quality: Quality) -> pd.DataFrame:
     shared = [
-        (name, sample, "left out", "shared_samples", f"counted in {keeper}")
-        for name, overlap in sorted(collection.overlaps.items())
+        (name, sample, LEFT_OUT, "shared_samples", f"counted in {keeper}")
+        for name, overlap in sorted(assembly.overlaps.items())
         for sample, keeper in sorted(overlap.counted_in.items())
     ]
     rows = [*quality.samples.itertuples(index=False, name=None), *shared]
@@ -70,37 +81,69 @@ def samples_table(collection: Collection, quality: Quality) -> pd.DataFrame:
     return table.sort_values("study", kind="stable", ignore_index=True)
 
 
-def record_of(collection: Collection, options: Mapping[str, Any]) -> dict[str, Any]:
-    studies = {}
-    for name, task in sorted(collection.tasks.items()):
-        done, overlap = collection.done.get(name), collection.overlaps.get(name)
-        decisions = [vars(decision) for decision in done.evidence.decisions] if done else []
-        if overlap:
+def of_studies(assembly: Assembly, panel: Panel) -> dict[str, Any]:
+    evidence, studies = _evidence(panel), {}
+    for name, member in sorted(assembly.members.items()):
+        decisions = [vars(each) for each in evidence[name].decisions] if name in evidence else []
+        if overlap := assembly.overlaps.get(name):
             reason = overlap.describe(name)
             decisions.append({"step": "overlap", "choice": "counted once", "reason": reason})
-        cells = vars(task.source) if isinstance(task.source, SheetRow) else {}
-        studies[name] = {
-            "sheet": {key: getattr(cell, "name", cell) for key, cell in cells.items() if cell},
-            "inputs": done.inputs if done else {},
-            "decisions": decisions,
-        }
-    libraries = {module.__name__: module.__version__ for module in (np, pd, scipy)}
-    versions = {"cdep": VERSION, "python": platform.python_version(), **libraries}
-    return {"versions": versions, "seed": options["seed"], "options": options, "studies": studies}
+        study: dict[str, Any] = {"sheet": {}, "inputs": {}, "decisions": decisions}
+        if isinstance(member, RowMember):
+            cells = vars(member.row) | {"others": None} | dict(member.row.others)
+            study["sheet"] = {key: getattr(c, "name", c) for key, c in cells.items() if c}
+            study["inputs"] = member.inputs
+        if member.outline is not None:
+            design = member.outline.roster.design
+            study |= {
+                "design": design.name,
+                "adjusted_for": list(dict.fromkeys(design.adjusted_for)),
+            }
+            study |= member.outline.about
+        studies[name] = study
+    return {"studies": studies}
 
 
-def per_study_arrays(panel: Panel, main: MetaResult) -> Arrays:
-    """Every gene's effect in every study, and the leading genes' expression."""
-    names = ("fold_change", "standard_error", "df")
-    arrays: Arrays = {name: panel.matrix(FoldChangeStep(), name, np.float32) for name in names}
-    arrays["df"] = np.fmax(arrays["df"], 0).astype(np.uint16)
-    leading = main.table.groupby("direction").head(LEADING_GENES).index
-    genes = panel.genes.get_indexer(leading)
-    parts = []
-    for index, study in sorted(enumerate(panel.studies), key=lambda each: each[1].name):
-        sketch, roster = study.results[SketchStep()], study.roster
-        rows, present = panel.rows_in(index, genes)
+def arrays_of(panel: Panel, main: MetaResult) -> Arrays:
+    """The pooled scores, and the leading genes' expression in the order of `samples_table`."""
+    genes = panel.genes.get_indexer(main.table.groupby("direction").head(LEADING_GENES).index)
+    parts = [np.zeros((0, len(genes)), np.float32)]
+    for study, places in sorted(
+        zip(panel.studies, panel.places, strict=True), key=lambda e: e[0].name
+    ):
+        if (sketch := study.results.get(SketchStep())) is None:
+            continue
+        (rows, present), roster = rows_in(places, genes), study.roster
         values = standardised(sketch, rows) * sketch["deviation"][rows] + sketch["mean"][rows]
-        order = sorted(range(len(values)), key=lambda i: (not roster.is_case[i], roster.samples[i]))
-        parts.append(np.where(present, values[order], np.nan).astype(np.float32))
-    return arrays | {"leading_genes": genes, "leading_expression": np.concatenate(parts).T}
+        ordered = sorted(zip(roster.design.groups, roster.samples, range(len(values)), strict=True))
+        kept = [index for group, _, index in ordered if group != LEFT_OUT]
+        parts.append(np.where(present, values[kept], np.nan).astype(np.float32))
+    expression = np.concatenate(parts).T
+    return {"pooled_z": panel.pooled.z, "leading_genes": genes, "leading_expression": expression}
+
+
+def _evidence(panel: Panel) -> dict[str, Evidence]:
+    return {study.name: study for study in (*panel.studies, *(study for study, _ in panel.aside))}
+
+
+def _unbalanced(member: Member) -> str:
+    fields = member.outline.about.get("fields", ()) if member.outline else ()
+    return listing(field["field"] for field in fields if field["flagged"])
+
+
+def _told(study: Evidence) -> Iterator[str]:
+    for decision in study.decisions:
+        if decision.step in _TOLD:
+            lead = f"{decision.choice}, since " * (decision.step == "incomplete")
+            yield f"Study {study.name!r}: {lead}{shorten(decision.reason, _LONGEST_REASON)}"
+
+
+def _without_folders(message: str, member: Member) -> str:
+    """Results are sent to others, so they name files without saying where those lay."""
+    if not isinstance(member, RowMember):
+        return message
+    paths = [*vars(member.row).values(), *vars(member.sources).values(), member.sources.downloads]
+    folders = {path.parent for path in paths if isinstance(path, Path) and path.parent.name}
+    for folder in sorted(folders, reverse=True):
+        message = message.replace(f"{folder}{os.sep}", "")
+    return message

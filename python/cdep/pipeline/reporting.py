@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cdep.pipeline.extras import FILES, Extras, exports_of
-from cdep.pipeline.task import describe_file
+from cdep.pipeline.row import describe_file
 from cdep.store.atomic import RECORD, own_files, require_room
 from cdep.store.folder import load_results, save_results
 

@@ -7,30 +7,25 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from cdep._arrays import SIDES, Floats, Ints
-from cdep.enrichment.gene_lists import labels
-from cdep.fdr import false_discovery
-from cdep.meta.methods.rhodes import RhodesResult
+from cdep._arrays import SIDES, Floats
 from cdep.meta.registry import METHODS
 from cdep.model.chart import (
     DIRECTIONS,
     GREY,
     INK,
-    MOST_SERIES,
     PALE,
     Axis,
     Chart,
     Mark,
-    series,
+    rank_chart,
+    rank_lines,
     shortened,
 )
-from cdep.model.results import USUAL_FDR, MetaResult
+from cdep.model.design import EFFECTS
+from cdep.model.results import MetaResult, labels
 from cdep.model.run import Results
 
-MOST_RANK_CURVES = 30
 _NAMED_GENES = 5
-_RANKS = 150
-LEAST_SHOWN_FDR = 1e-8
 _MOST_COMBINATIONS = 14
 
 
@@ -58,7 +53,9 @@ def volcano_chart(result: MetaResult, fdr: float) -> Chart:
 
 
 def _volcano_places(table: pd.DataFrame) -> tuple[Floats, Floats]:
-    return table["log2_fold_change"].to_numpy(), -np.log10(table["fdr"].to_numpy().clip(1e-300))
+    return table.filter(list(EFFECTS)).iloc[:, 0].to_numpy(), -np.log10(
+        table["fdr"].to_numpy().clip(1e-300)
+    )
 
 
 def _names_apart(called: pd.DataFrame, reach: float, top: float) -> Mark:
@@ -76,50 +73,9 @@ def _names_apart(called: pd.DataFrame, reach: float, top: float) -> Mark:
     return Mark("text", x[kept], y[kept], texts=names)
 
 
-def _by_rank(fdr: Floats) -> tuple[Ints, Floats]:
-    ordered = np.sort(fdr[~np.isnan(fdr)]).clip(LEAST_SHOWN_FDR)
-    ranks = np.unique(np.geomspace(1, max(len(ordered), 1), _RANKS).round().astype(np.intp))
-    ranks = ranks[: len(ordered)]
-    return ranks, ordered[ranks - 1]
-
-
-def _rank_lines(curves: Mapping[str, Floats]) -> list[Mark]:
-    return [
-        series(number, *_by_rank(fdr), name, among=len(curves))
-        for number, (name, fdr) in enumerate(curves.items())
-    ]
-
-
-def _rank_chart(marks: list[Mark], genes: int) -> Chart:
-    usual = Mark("line", (1, genes), USUAL_FDR, colour=GREY, dashed=True, size=1)
-    return Chart(
-        Axis("Rank of the gene", log=True), Axis("q-value (FDR)", log=True), [*marks, usual]
-    )
-
-
 def method_rank_chart(results: Results, side: str) -> Chart:
     curves = {title_of(name): r.table[f"fdr_{side}"].to_numpy() for name, r in results.items()}
-    return _rank_chart(_rank_lines(curves), len(results.main.table))
-
-
-def study_rank_chart(result: RhodesResult, side: str) -> Chart:
-    """Rhodes's q-values for each study alone, for the largest subsets, and for all together."""
-    at, alone, subsets = SIDES.index(side), {}, {}
-    for name in sorted(result.studies)[:MOST_RANK_CURVES]:
-        p = result.arrays["study_p"][at, result.studies.index(name)]
-        alone[name] = false_discovery(p[None].astype(float))[0]
-    analysed = zip(result.subsets, result.arrays["subset_results"], strict=True)
-    for names, (s, p) in sorted(analysed, key=lambda each: -len(each[0]))[:MOST_RANK_CURVES]:
-        subsets[" + ".join(names)] = false_discovery(p.astype(float), -s.astype(float))[at]
-    if len(alone) + len(subsets) <= MOST_SERIES:
-        marks = _rank_lines(alone | subsets)
-    else:
-        marks = [Mark("line", *_by_rank(fdr), colour=PALE, size=1) for fdr in subsets.values()]
-        marks[:1] = [replace(first, label="Subsets") for first in marks[:1]]
-        marks += _rank_lines(alone)
-    together = _by_rank(result.table[f"fdr_{side}"].to_numpy())
-    marks.append(Mark("line", *together, label="All studies combined", size=2.5))
-    return _rank_chart(marks, len(result.table))
+    return rank_chart(rank_lines(curves), len(results.main.table), results.main.cutoffs.fdr)
 
 
 def overlap_counts(results: Mapping[str, MetaResult], fdr: float) -> Counter[tuple[str, ...]]:
@@ -127,7 +83,7 @@ def overlap_counts(results: Mapping[str, MetaResult], fdr: float) -> Counter[tup
     callers: dict[tuple[str, str], tuple[str, ...]] = {}
     for name, result in results.items():
         for side in SIDES:
-            for gene in result.table.index[result.table[f"fdr_{side}"] <= fdr].tolist():
+            for gene in result.table.index[result.joint_fdr[SIDES.index(side)] <= fdr].tolist():
                 callers[gene, side] = (*callers.get((gene, side), ()), name)
     return Counter(callers.values())
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 import pandas as pd
 
@@ -10,12 +10,12 @@ from cdep._arrays import SIDES
 from cdep.enrichment.gene_lists import leading
 from cdep.errors import InputError, require_choice, require_share, require_whole
 from cdep.evaluation.signatures import Validation
-from cdep.meta.methods.cdep import CdepResult
-from cdep.meta.methods.rhodes import RhodesResult
+from cdep.meta.methods import cdep_figures, rhodes_result
+from cdep.model.calls import USUAL_FDR
 from cdep.model.chart import Chart, shortened
-from cdep.model.results import USUAL_FDR, MetaResult
+from cdep.model.results import MetaResult
 from cdep.model.run import Results
-from cdep.plots import calls, likelihoods, performance
+from cdep.plots import calls, performance
 from cdep.plots import genes as gene_charts
 from cdep.plots.measurements import Effects, Source, checked, expression_of, find_gene
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 AnyResult = MetaResult | Results
-Kind = TypeVar("Kind", bound=MetaResult)
 _MOST_PANELS = 60
 
 
@@ -43,11 +42,11 @@ def p_values(
     result: AnyResult, *, side: str = "up", studies: Iterable[str] | None = None
 ) -> "Figure":
     """Each study's histogram of p-values, with the Beta mixture that CDEP fitted to it."""
-    found = _of_method(result, CdepResult, "cdep", side)
+    found = _of_method(result, "cdep", side)
     names = [studies] if isinstance(studies, str) else list(studies or sorted(found.studies))
     if len(names) > _MOST_PANELS:
         raise InputError(f"Name at most {_MOST_PANELS} `studies`; there are {len(names)}.")
-    charts = [likelihoods.p_value_chart(found, name, side) for name in names]
+    charts = [cdep_figures.p_value_chart(found, name, side) for name in names]
     return _draw(charts, columns=3, width=8)
 
 
@@ -56,24 +55,24 @@ def q_curves(result: AnyResult, *, side: str = "up", truth: pd.DataFrame | None 
 
     The kinds come from a simulation's `truth`, or else from what CDEP and the studies called.
     """
-    found = _of_method(result, CdepResult, "cdep", side)
-    kinds = likelihoods.gene_kinds(found, found.table.sort_index(), side, truth)
-    return _draw([likelihoods.q_chart(found, kinds, side)])
+    found = _of_method(result, "cdep", side)
+    kinds = cdep_figures.gene_kinds(found, found.table.sort_index(), side, truth)
+    return _draw([cdep_figures.q_chart(found, kinds, side)])
 
 
 def likelihood_by_kind(
     result: AnyResult, *, side: str = "up", truth: pd.DataFrame | None = None
 ) -> "Figure":
     """Box plots of CDEP's expected likelihood, for the kinds of `q_curves` (Tsoi's figure 4)."""
-    found = _of_method(result, CdepResult, "cdep", side)
+    found = _of_method(result, "cdep", side)
     table = found.table.sort_index()
-    kinds = likelihoods.gene_kinds(found, table, side, truth)
-    return _draw([likelihoods.kinds_chart(table, kinds, side)])
+    kinds = cdep_figures.gene_kinds(found, table, side, truth)
+    return _draw([cdep_figures.kinds_chart(table, kinds, side)])
 
 
 def likelihood_null(result: AnyResult, *, side: str = "up") -> "Figure":
     """CDEP's expected likelihood against its shuffled null."""
-    return _draw([likelihoods.null_chart(_of_method(result, CdepResult, "cdep", side), side)])
+    return _draw([cdep_figures.null_chart(_of_method(result, "cdep", side), side)])
 
 
 def overlap(
@@ -103,8 +102,8 @@ def power(
 
 def q_by_rank(result: AnyResult, *, side: str = "up") -> "Figure":
     """Rhodes's q-value against rank: for each study, and for each subset that was analysed."""
-    found = _of_method(result, RhodesResult, "rhodes", side)
-    return _draw([calls.study_rank_chart(found, side)], width=7.5)
+    found = _of_method(result, "rhodes", side)
+    return _draw([rhodes_result.study_rank_chart(found, side)], width=7.5)
 
 
 def heat_map(
@@ -161,10 +160,12 @@ def _table(results: Results, name: str) -> pd.DataFrame:
     return results.tables[name]
 
 
-def _of_method(result: AnyResult, kind: type[Kind], method: str, side: str) -> Kind:
+def _of_method(result: AnyResult, method: str, side: str) -> Any:
     require_choice("side", side, SIDES)
-    found = result.get(method) if isinstance(result, Results) else result
-    if not isinstance(found, kind):
+    found = (result if isinstance(result, Results) else {leading(result).method: result}).get(
+        method
+    )
+    if found is None:
         raise InputError(f"This plot needs a result of the method {method!r}.")
     return found
 

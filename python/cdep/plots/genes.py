@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cdep._arrays import SIDES
-from cdep.enrichment.gene_lists import labels, leading, one_cell
+from cdep.enrichment.gene_lists import leading, one_cell
 from cdep.errors import InputError, require_whole
 from cdep.model.chart import (
     DOWN,
@@ -22,7 +22,7 @@ from cdep.model.chart import (
     rows_axis,
     shortened,
 )
-from cdep.model.results import MetaResult
+from cdep.model.results import MetaResult, labels
 from cdep.model.run import Results
 from cdep.plots.measurements import Effects, Source, against_controls, checked, expression_of
 

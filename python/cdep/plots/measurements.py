@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from cdep._arrays import Floats
 from cdep.errors import InputError, listing
-from cdep.meta.method import assemble, require_studies
+from cdep.meta.member import require_studies
+from cdep.meta.method import assemble
 from cdep.model.results import MetaResult
 from cdep.model.run import Results
 from cdep.per_study.contrast import ratio
-from cdep.per_study.evidence import FoldChangeStep
 from cdep.study import Study
 
 Source = Results | Iterable[Study]
@@ -44,17 +44,16 @@ class Effects:
         from scipy.special import stdtrit
 
         if isinstance(source := checked(source), Results):
-            studies, genes, arrays = source.main.studies, source.main.genes, source.arrays
+            found = source.main.per_study
         else:
-            panel = assemble(source, [], None)
-            names = ("fold_change", "standard_error", "df")
-            arrays = {name: panel.matrix(FoldChangeStep(), name, np.float32) for name in names}
-            studies, genes = panel.names, panel.genes
-        order = sorted(range(len(studies)), key=studies.__getitem__)
-        df = np.nan_to_num(arrays["df"][order]).astype(np.uint16)
-        quantiles = stdtrit(np.arange(int(df.max()) + 1), 0.975).astype(np.float32)
-        margin = quantiles[df] * arrays["standard_error"][order]
-        return cls(sorted(studies), genes, arrays["fold_change"][order], margin)
+            found = assemble(source, [], None).per_study
+        order, genes = np.argsort(found.studies), np.arange(len(found.genes))
+        change, error, df = (
+            found.at(found.arrays[n], genes)[order] for n in ("effect", "standard_error", "df")
+        )
+        levels, which = np.unique(df, return_inverse=True)
+        margin = stdtrit(levels, 0.975).astype(np.float32)[which] * error
+        return cls(sorted(found.studies), found.genes, change, margin)
 
     def correlations(self) -> Floats:
         """Pearson's, between each two studies' fold changes, over the genes that both measured."""

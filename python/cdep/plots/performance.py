@@ -5,6 +5,7 @@ import pandas as pd
 
 from cdep.errors import InputError, listing, require_choice
 from cdep.evaluation.signatures import Validation
+from cdep.model.calls import USUAL_FDR
 from cdep.model.chart import (
     DIRECTIONS,
     GREY,
@@ -16,7 +17,6 @@ from cdep.model.chart import (
     series,
     shortened,
 )
-from cdep.model.results import USUAL_FDR
 from cdep.plots.calls import title_of
 
 _MEASURES = {"power": "Power", "type_1_error": "Type I error", "realised_fdr": "Realised FDR"}

@@ -1,38 +1,19 @@
 """Which figures a run's report has, and what each one's caption says."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 
-from cdep._arrays import SIDES
 from cdep.evaluation.signatures import Validation
-from cdep.meta.methods.cdep import CdepResult
-from cdep.meta.methods.rhodes import RhodesResult
-from cdep.model.chart import Chart
-from cdep.model.results import USUAL_FDR
+from cdep.meta.registry import METHODS
+from cdep.model.calls import USUAL_FDR
+from cdep.model.chart import LEAST_SHOWN_FDR, Figure, both_sides
 from cdep.model.run import Results
-from cdep.plots import calls, genes, likelihoods, performance
+from cdep.plots import calls, genes, performance
 from cdep.plots.measurements import Effects
-
-_HISTOGRAMS_AT_ONCE = 12
-
-
-@dataclass(frozen=True)
-class Figure:
-    """The reader chooses among `views`, each a name and the charts that it shows side by side."""
-
-    name: str
-    section: str
-    title: str
-    caption: str
-    views: list[tuple[str, list[Chart]]]
-    wide: bool = False
 
 
 def figures_of(results: Results, effects: Effects) -> list[Figure]:
     figures = [*_of_genes(results), *_of_studies(results, effects), *_of_methods(results)]
-    if isinstance(cdep := results.get("cdep"), CdepResult):
-        figures += _of_cdep(cdep)
-    return figures
+    return figures + [f for name, result in results.items() for f in METHODS[name].figures(result)]
 
 
 def _of_genes(results: Results) -> Iterator[Figure]:
@@ -46,6 +27,8 @@ def _of_genes(results: Results) -> Iterator[Figure]:
             for name, r in results.items()
         ],
     )
+    if results.samples.empty:
+        return
     table = genes.heat_map_table(results)
     if table.empty:
         return
@@ -106,71 +89,6 @@ def _of_methods(results: Results) -> Iterator[Figure]:
         "diagnostics",
         "FDR against rank",
         f"How many genes each method calls at any FDR; the dashed line is {USUAL_FDR}. "
-        f"FDRs below {calls.LEAST_SHOWN_FDR:g} are drawn at that value.",
-        _both_sides(lambda side: calls.method_rank_chart(results, side)),
+        f"FDRs below {LEAST_SHOWN_FDR:g} are drawn at that value.",
+        both_sides(lambda side: calls.method_rank_chart(results, side)),
     )
-    if isinstance(rhodes := results.get("rhodes"), RhodesResult):
-        many = len(rhodes.studies) > calls.MOST_RANK_CURVES
-        yield Figure(
-            "rhodes",
-            "diagnostics",
-            "Studies alone and combined (Rhodes)",
-            "q-value against rank. A study alone is tested for any change; together, the studies "
-            "are tested for agreement."
-            + (f" The first {calls.MOST_RANK_CURVES} studies are shown." if many else ""),
-            _both_sides(lambda side: calls.study_rank_chart(rhodes, side)),
-        )
-
-
-def _of_cdep(result: CdepResult) -> Iterator[Figure]:
-    table = result.table.sort_index()
-    kinds = {side: likelihoods.gene_kinds(result, table, side, None) for side in SIDES}
-    yield Figure(
-        "null",
-        "diagnostics",
-        "CDEP's scores against chance",
-        "How many genes reach each score, and how many would if the studies' genes were paired "
-        "at random. The FDR is the ratio of the two lines.",
-        _both_sides(lambda side: likelihoods.null_chart(result, side)),
-    )
-    yield Figure(
-        "kinds",
-        "diagnostics",
-        "CDEP's score by kind of gene",
-        "Ranges and quartiles of the expected likelihood, for the genes that CDEP calls, other "
-        f"genes that some study calls at FDR {USUAL_FDR}, and the rest.",
-        _both_sides(lambda side: likelihoods.kinds_chart(table, kinds[side], side)),
-    )
-    yield Figure(
-        "q",
-        "diagnostics",
-        "Evidence at each threshold",
-        "Q says how unlikely it is that a gene's calls are all false; the score averages it over "
-        f"thresholds. Lines are means of up to {likelihoods.GENES_A_CURVE} genes of each kind, "
-        "and bars one standard deviation.",
-        _both_sides(lambda side: likelihoods.q_chart(result, kinds[side], side)),
-    )
-    yield Figure(
-        "p-values",
-        "diagnostics",
-        "Each study's p-values, and the mixture fitted to them",
-        "Peaks at 0 and 1 are genes that change in the two directions; a flat histogram means "
-        "that the study finds little. The fit estimates how many genes do not change. Where its "
-        "middle component takes up the peaks too, it counts nearly all genes as unchanged.",
-        list(_histograms(result)),
-        wide=True,
-    )
-
-
-def _both_sides(chart: Callable[[str], Chart]) -> list[tuple[str, list[Chart]]]:
-    return [(f"{side.title()} genes", [chart(side)]) for side in SIDES]
-
-
-def _histograms(result: CdepResult) -> Iterator[tuple[str, list[Chart]]]:
-    names = sorted(result.studies)
-    for side in SIDES:
-        for start in range(0, len(names), _HISTOGRAMS_AT_ONCE):
-            shown = names[start : start + _HISTOGRAMS_AT_ONCE]
-            part = f", studies {start + 1} to {start + len(shown)}" * (len(shown) < len(names))
-            charts = [likelihoods.p_value_chart(result, name, side) for name in shown]
-            yield f"{side.title()} genes{part}", charts

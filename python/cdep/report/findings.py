@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from cdep._arrays import SIDES
-from cdep.enrichment.gene_lists import labels
 from cdep.genes.ids import ENSEMBL, ENTREZ, kind_of
-from cdep.model.results import USUAL_FDR, MetaResult, both_ways
+from cdep.model.calls import USUAL_FDR
+from cdep.model.results import MetaResult, labels
 from cdep.model.run import Results
 from cdep.plots.calls import title_of
 from cdep.report.methods import counted
@@ -27,7 +27,10 @@ def method_rows(results: Results) -> list[Row]:
             "title": title_of(name),
             "hypothesis": result.hypothesis,
             "options": result.options,
-            **{side: int((result.table[f"fdr_{side}"] <= USUAL_FDR).sum()) for side in SIDES},
+            **{
+                side: int(result.significant()["direction"].isin([side, "both"]).sum())
+                for side in SIDES
+            },
         }
         for name, result in results.items()
     ]
@@ -63,7 +66,7 @@ def _of_the_answer(results: Results) -> Iterator[str]:
             f"{main['title']} calls no gene, but other methods do: {', '.join(finders)}. "
             "They ask different questions; choose one in the gene table."
         )
-    if both := int(both_ways(results.main.table, USUAL_FDR).sum()):
+    if both := int((results.main.table["direction"] == "both").sum()):
         yield (
             f"{counted(both, 'gene is', 'genes are')} significant both up and down, and counted "
             "in both: some studies run against the others."

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cdep.enrichment.gene_lists import labels
 from cdep.model.chart import DIRECTIONS, GREY, INK, shortened
+from cdep.model.results import MetaResult, labels
 from cdep.model.run import Results
 from cdep.plots.calls import title_of
 from cdep.plots.measurements import Effects, against_controls, expression_of
@@ -22,9 +22,9 @@ def gene_data(results: Results, effects: Effects) -> dict[str, object]:
     return {
         "ids": table.index.tolist(),
         "names": labels(table).tolist() if "symbol" in table else None,
-        "change": table["log2_fold_change"].to_numpy(np.float32),
+        "change": table[results.main.effect].to_numpy(np.float32),
         **{name: table[name].to_numpy(np.uint16) for name in _COUNTS},
-        "methods": [_calls(name, result.table, table.index) for name, result in results.items()],
+        "methods": [_calls(name, result, table.index) for name, result in results.items()],
         "studies": effects.studies,
         "short_studies": [shortened(name, 26) for name in effects.studies],
         "colours": {**DIRECTIONS, "grey": GREY, "ink": INK},
@@ -33,14 +33,15 @@ def gene_data(results: Results, effects: Effects) -> dict[str, object]:
     }
 
 
-def _calls(method: str, table: pd.DataFrame, genes: "pd.Index[str]") -> dict[str, object]:
+def _calls(method: str, result: MetaResult, genes: "pd.Index[str]") -> dict[str, object]:
+    table = result.table
     ranks = table.index.get_indexer(genes)
     return {
         "name": method,
         "title": title_of(method),
         "rank": ranks.astype(np.uint32),
-        "fdr_up": table["fdr_up"].to_numpy()[ranks],
-        "fdr_down": table["fdr_down"].to_numpy()[ranks],
+        "fdr_up": result.joint_fdr[0, ranks],
+        "fdr_down": result.joint_fdr[1, ranks],
         "is_up": (table["direction"] == "up").to_numpy(np.uint8)[ranks],
     }
 
@@ -58,7 +59,7 @@ def _forests(results: Results, effects: Effects) -> dict[str, object]:
 
 
 def _expression(results: Results) -> dict[str, object] | None:
-    if results.arrays["leading_expression"].shape[1] > MOST_EXPRESSION_SAMPLES:
+    if not 0 < results.arrays["leading_expression"].shape[1] <= MOST_EXPRESSION_SAMPLES:
         return None
     genes = results.expression.index.tolist()
     values = against_controls(expression_of(results, genes), scaled=False)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from cdep.evaluation.signatures import GENES
 from cdep.meta.registry import METHODS
-from cdep.model.results import USUAL_FDR, MetaResult
+from cdep.model.calls import USUAL_FDR
+from cdep.model.results import MetaResult
 from cdep.model.run import Results
 
 _PREPARATIONS = {
@@ -20,9 +21,6 @@ _PREPARATIONS = {
     ("collapse", "sum"): "the counts of a gene were summed",
     ("overlap", "counted once"): "samples that another study also holds were removed",
 }
-_NULLS = {"labels": "the sample labels", "genes": "the genes within each sample"}
-_FITS = {"map": "at its posterior mode", "mcmc": "by Markov chain Monte Carlo"}
-_ESTIMATORS = {"reml": "REML", "dl": "DerSimonian-Laird", "fixed": "fixed effect"}
 _MOST_NAMED = 12
 
 
@@ -34,7 +32,7 @@ def paragraph(results: Results) -> str:
 
 
 def references(results: Results) -> list[str]:
-    return [METHODS[name].citation for name in results]
+    return [METHODS[name].citation(result) for name, result in results.items()]
 
 
 def counted(number: int, thing: str, things: str = "") -> str:
@@ -70,45 +68,7 @@ def _data(results: Results) -> Iterator[str]:
 
 
 def _method(result: MetaResult, number: int) -> str:
-    options, cited = result.options, f"[{number}]"
-    draws = f"{options.get('permutations', 0):,}"
-    test = f"one-sided {options.get('test', '').replace('_t', ' t').replace('_', ' ')} tests"
-    null = f"up to {draws} permutations of {_NULLS.get(options.get('null', ''))}"
-    match result.method:
-        case "cdep":
-            text = (
-                f"Genes that change consistently were identified with CDEP {cited}: each study was "
-                f"tested by rank product ({null}), its false positive rate was estimated from a "
-                f"Beta mixture fitted {_FITS[options['mixture']]}, and the expected likelihood "
-                f"across studies was compared with {draws} shuffles of the genes within studies"
-            )
-        case "replicability":
-            text = (
-                f"Change in at least {result.summary['r']} of the {len(result.studies)} studies "
-                f"was tested with AdaFilter {cited}, on {test}"
-            )
-        case "rhodes":
-            text = (
-                f"One-sided permutation t tests (up to {draws} permutations) were combined by "
-                f"Rhodes's summary statistic {cited}, against {options['draws']:,} random draws"
-            ) + (", taking the least q over all subsets of studies" if options["least_q"] else "")
-        case "profile":
-            text = (
-                f"Meta-Profile {cited} counted the studies in which a gene reached FDR "
-                f"{options['threshold']:g} in {test}, against {draws} shuffles"
-            )
-        case "rank_product":
-            text = f"Meta-RankProd {cited} pooled the case-control pairs of all studies ({null})"
-        case "random_effects":
-            text = (
-                f"Hedges' g was pooled across studies ({_ESTIMATORS[options['estimator']]}"
-                f"{', with the Knapp-Hartung adjustment' * options['knapp_hartung']}) {cited}"
-            )
-        case "combine_pvalues":
-            way = options["method"].title()
-            text = f"The p-values of {test} were combined by the {way} method {cited}"
-        case _:
-            text = f"We also ran {METHODS[result.method].title} {cited}"
+    options, text = result.options, METHODS[result.method].sentence(result, f"[{number}]")
     return text + (", with the original paper's choices." if options.get("as_published") else ".")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cdep.errors import InputError
-from cdep.model.results import USUAL_FDR
+from cdep.model.calls import USUAL_FDR
 from cdep.model.run import Results
 from cdep.plots.measurements import Effects
 from cdep.report import findings, methods

@@ -1,6 +1,7 @@
 """Two-colour arrays whose log ratios have the opposite sign."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,19 +9,54 @@ import pandas as pd
 from cdep.errors import InputError, listing
 from cdep.formats.tables import folded
 from cdep.model.decision import GIVEN, Decision
-from cdep.sheet.groups import CASE, CONTROL, Groups, select
+from cdep.model.design import CASE, CONTROL, Ratios
+from cdep.sheet.groups import ANALYSED, Selection, select
 
 _MARKED = re.compile(r"dye.?(?:swap|flip|revers)|swap|fl[uo]+r.?(?:flip|revers)", re.IGNORECASE)
+_OPPOSED = -0.1
 
 
-def swapped_samples(
-    values: pd.DataFrame, samples: pd.DataFrame, groups: Groups, swapped: str | None
-) -> tuple[list[str], list[Decision]]:
-    """The samples to negate. Left as they are, dye swaps would cancel their own group's signal."""
+def oriented(values: Any, selection: Selection) -> tuple[Any, list[Decision]]:
+    """The values with dye swaps turned round, which would cancel their own group's signal."""
+    if not isinstance(values, pd.DataFrame):
+        return values, []
+    swapped, decisions = _swapped_samples(values, selection)
+    if swapped:
+        values = values.copy()
+        are_logs = (values < 0).to_numpy().any()
+        values[swapped] = -values[swapped] if are_logs else 1 / values[swapped].replace(0, np.nan)
+    return values, decisions
+
+
+def _swapped_samples(values: pd.DataFrame, groups: Selection) -> tuple[list[str], list[Decision]]:
+    samples, swapped = groups.samples, groups.row.swapped
     if swapped:
         named = folded(swapped) != "none" and select(samples, swapped, "swapped")
         names = list(samples.index[samples.index.isin(values.columns) & named])
         return names, [Decision("dye swaps", f"{len(names)} negated", GIVEN)]
+    found = _stated_swaps(values, samples, groups)
+    if groups.row.design == Ratios.name and not found[0]:
+        _require_one_way_round(values)
+    return found
+
+
+def _require_one_way_round(ratios: pd.DataFrame) -> None:
+    """Arrays of one comparison do not oppose each other, unless some are dye swaps."""
+    logs = ratios if (ratios <= 0).to_numpy().any() else ratios.apply(np.log)
+    correlations = np.nan_to_num(logs.corr().to_numpy())
+    _, axes = np.linalg.eigh(correlations)
+    against = axes[:, -1] * np.sign(axes[:, -1].sum() or 1) < 0
+    if against.any() and correlations[against][:, ~against].mean() < _OPPOSED:
+        raise InputError(
+            f"the arrays {listing(ratios.columns[against])} run against the others, as dye swaps "
+            "do. In the sheet's `swapped` column, name the arrays that hold control over case, "
+            "with a filter such as title=*swap*; or write none."
+        )
+
+
+def _stated_swaps(
+    values: pd.DataFrame, samples: pd.DataFrame, groups: Selection
+) -> tuple[list[str], list[Decision]]:
     if "source_name_ch2" not in samples:
         return [], []
     samples = samples.loc[values.columns]
@@ -32,7 +68,7 @@ def swapped_samples(
     )
     mixed = any(
         0 < len(set(suspects) & set(members)) < len(members)
-        for members in map(groups.having, (CASE, CONTROL))
+        for members in map(groups.having, (CASE, CONTROL, ANALYSED))
     )
     if not mixed:
         return [], []

@@ -1,215 +1,283 @@
-"""One row of a sheet to one Study."""
+"""A row's plan: its files, its samples and its design, all settled before any value is read."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections import Counter
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from cdep.errors import InputError, listing, naming, require_choice
-from cdep.formats.files import require_file
-from cdep.formats.gct import is_cls
-from cdep.formats.geo.deposit import Deposit
-from cdep.formats.geo.reader import is_geo_file, read_together
+from cdep.formats.files import head, reading, require_file
+from cdep.formats.geo.deposit import Deposit, accession_in
+from cdep.formats.geo.reader import read_together
 from cdep.genes import annotation
 from cdep.genes.annotation import Naming
-from cdep.genes.translation import named_from, translated
+from cdep.genes.ids import species_name
 from cdep.io import Sources
-from cdep.model.decision import Decision
+from cdep.model.design import CASE, CONTROL, LEFT_OUT
 from cdep.ncbi import remote
 from cdep.prepare import COLLAPSES, NORMALIZATIONS, SCALES
-from cdep.sheet.dye_swaps import swapped_samples
-from cdep.sheet.groups import CASE, CONTROL, Groups, choose_groups
-from cdep.sheet.matrices import Matrix, read_matrix
-from cdep.sheet.raw import is_raw, names_genes, read_arrays, require_cdf
+from cdep.prepare.balance import balance
+from cdep.sheet.dye_swaps import oriented
+from cdep.sheet.groups import Selection, choose_samples
+from cdep.sheet.reported import ResultTable
 from cdep.sheet.rows import NO_PLATFORM, SheetRow
-from cdep.sheet.samples import is_gsm, read_sample_table
+from cdep.sheet.samples import is_gsm
 from cdep.sheet.sources import (
-    Design,
-    check_design,
+    SeriesValues,
+    Source,
+    Values,
+    fetched_source,
+    file_source,
     geo_files,
-    platform_file,
-    read_design,
-    values_file,
+    is_raw,
+    sample_table,
 )
 from cdep.study import Study
 
+About = dict[str, Any]
 
-def check_row(row: SheetRow, sources: Sources) -> list[str]:
-    """The problems that show without reading values or downloading, each naming the study."""
-    problems: list[str] = []
 
-    def passes(check: Callable[[], object], place: str = "") -> bool:
+@dataclass(frozen=True)
+class TablePlan:
+    """A row whose `results` are ready made."""
+
+    row: SheetRow
+
+    @property
+    def files(self) -> dict[str, Path]:
+        return {"results": self.row.results} if self.row.results else {}
+
+    def load(self) -> tuple[ResultTable, About]:
+        return ResultTable(self.files["results"], self.row.name), {}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`files` has every local file that the study depends on, by role."""
+
+    row: SheetRow
+    sources: Sources
+    selection: Selection
+    source: Source
+    files: dict[str, Path]
+    platforms: set[str]
+    species: str | None
+    series: Deposit | None
+
+    def load(self) -> tuple[Study, About]:
+        """The study in its own gene ids, and what the record says about it."""
+        row, samples = self.row, self.selection.samples
+        with (
+            naming(f"Study {row.name!r}"),
+            self.source.opened(samples, self.selection.chosen) as values,
+        ):
+            selection, options = _measured(self.selection, values.samples), dict(values.options)
+            genes = self._naming(values, options.pop("series", self.series))
+            if genes.gene_of is not None:
+                options["symbols"] = None
+            table, swaps = oriented(values.table, selection)
+            given = {"scale": row.scale, "normalize": row.normalize, "gene_of": genes.gene_of}
+            given |= {"symbols": genes.symbols, "species": self.species, "id_kind": genes.kind}
+            options |= {option: value for option, value in given.items() if value is not None}
+            options |= selection.adjustments() | {"collapse": row.collapse or self.sources.collapse}
+            options["decisions"] = [
+                *selection.decisions(),
+                *values.decisions,
+                *swaps,
+                *genes.decisions,
+            ]
+            study = Study.of(table, selection.comparison(), row.name, **options)
+        return study, self._about(selection, study)
+
+    def _naming(self, values: Values, series: Deposit | None) -> Naming:
+        ids, keep_multi = values.ids, self.sources.keep_multi_gene
+        if path := self.files.get("platform"):
+            return annotation.through_file(path, ids, self.platforms, keep_multi=keep_multi)
+        if series is None or not self.source.has_probes:
+            return Naming()
+        platform = min(self.platforms, default="")
+        if self.row.platform == NO_PLATFORM:
+            return annotation.as_probes(platform, ids)
+        return annotation.within_series(series, platform, ids, keep_multi=keep_multi)
+
+    def _about(self, selection: Selection, study: Study) -> About:
+        table, row = selection.table, self.row
+        left = table["reason"][table["role"] == LEFT_OUT]
+        about: About = {
+            "title": self.series.title if self.series else "",
+            "platform": min(self.platforms, default=""),
+            "left_out": dict(Counter(left.tolist())),
+            "groups": {},
+            "fields": [],
+        }
+        if row.case is not None:
+            values = {role: table["value"][table["role"] == role] for role in (CASE, CONTROL)}
+            about["groups"] = {
+                role: list(dict.fromkeys(own.value_counts().index))[:4]
+                for role, own in values.items()
+            }
+            used = (table["role"] != LEFT_OUT).to_numpy()
+            fields = selection.samples[used].drop(columns=selection.column, errors="ignore")
+            adjusted = [*study.design.adjusted_for, *filter(None, (row.block, row.subject))]
+            is_case = (table["role"][used] == CASE).to_numpy()
+            about["fields"] = list(map(asdict, balance(fields, is_case, adjusted)))
+        return about
+
+
+def plan_row(
+    row: SheetRow, sources: Sources, series: Deposit | None = None, *, fetched: bool = False
+) -> Plan | TablePlan:
+    """Downloads what the row needs, but reads no values. `series` stands in for `expression`."""
+    with naming(f"Study {row.name!r}"):
+        if row.results is not None:
+            return TablePlan(row)
+        paths = geo_files(row.expression, sources) if series is None else []
+        described = geo_files(row.samples, sources)
+        outline = series or (read_together(paths, values=False) if paths else None)
+        selection = select_samples(row, described, outline)
+        selection.comparison().cohort(**selection.adjustments())
+        fields = _fields(selection, outline)
+        valued = outline is not None and not outline.valued.isdisjoint(selection.chosen)
+        _require_one_kind(fields, valued)
+        if outline is None:
+            source = file_source(row)
+        elif valued and not row.raw:
+            source = SeriesValues(Path(), paths, series, "SRA" in fields["geo_type"])
+        else:
+            source = fetched_source(row, outline, fields, sources)
+        fetched |= isinstance(row.expression, str) or (is_raw(row) and isinstance(row.samples, str))
+        platform = _platform_file(row, source, outline, fields, sources, fetched=fetched)
+        files = _by_role("expression", paths or source.files())
+        files |= _by_role("values", source.files() if paths and source.files() != paths else [])
+        files |= _by_role("samples", described or [row.samples])
+        files |= _by_role("platform", [platform]) | _by_role("cdf", [row.cdf])
+        species = min(fields["species"], default=None)
+        return Plan(row, sources, selection, source, files, fields["platform_id"], species, outline)
+
+
+def row_problems(row: SheetRow) -> list[str]:
+    """What is wrong with a row's cells, as far as shows without opening anything."""
+    choices = {"scale": SCALES, "normalize": NORMALIZATIONS, "collapse": COLLAPSES}
+    checks = [
+        ("", partial(require_choice, option, value, allowed))
+        for option, allowed in choices.items()
+        if (value := getattr(row, option)) is not None
+    ]
+    for column in ("expression", "results", "samples", "platform", "cdf"):
+        path = getattr(row, column)
+        if isinstance(path, Path) and not (
+            column == "expression" and is_raw(row) and path.exists()
+        ):
+            checks.append((f"{column} {path}: ", partial(require_file, path)))
+    problems = []
+    for place, check in checks:
         try:
             check()
         except InputError as error:
-            problems.append(f"Study {row.name!r}: {place}{error}")
-            return False
-        return True
-
-    for option, choices in (
-        ("scale", SCALES),
-        ("normalize", NORMALIZATIONS),
-        ("collapse", COLLAPSES),
-    ):
-        if (value := getattr(row, option)) is not None:
-            passes(partial(require_choice, option, value, choices))
-    if is_raw(row):
-        passes(partial(require_cdf, row))
-    readable = True
-    for column in ("expression", "samples", "platform", "cdf"):
-        source = getattr(row, column)
-        if isinstance(source, Path) and not (
-            column == "expression" and is_raw(row) and source.exists()
-        ):
-            readable &= (
-                passes(partial(require_file, source), f"{column} {source}: ") or column == "cdf"
-            )
-    accessions = [source for source in (row.expression, row.samples) if isinstance(source, str)]
-    local = sources.offline or all(remote.cached_series_files(name, sources) for name in accessions)
-    if readable and local:
-        passes(lambda: check_design(read_design(row, sources), row))
-    elif isinstance(row.samples, Path) and row.samples.is_file() and not accessions:
-        passes(lambda: _check_sample_table(row))
-    return problems
+            problems.append(f"{place}{error}")
+    if is_raw(row) and row.cdf is None:
+        problems.append(
+            "`expression` is a folder or archive, or `raw` is set, so CEL files are expected. "
+            "Name their chip's CDF file in the `cdf` column."
+        )
+    if row.cdf and not is_raw(row):
+        problems.append("`cdf` is for CEL files. Set `raw` to yes, or leave `cdf` empty.")
+    return [f"Study {row.name!r}: {problem}" for problem in problems]
 
 
-def _check_sample_table(row: SheetRow) -> None:
-    """The groups can be checked even though another of the row's files is missing."""
-    if isinstance(row.samples, Path) and not is_geo_file(row.samples) and not is_cls(row.samples):
-        choose_groups(read_sample_table(row.samples, row.group), row).check()
+def select_samples(row: SheetRow, described: list[Path], series: Deposit | None) -> Selection:
+    if series is not None and series.samples.empty:
+        raise InputError(
+            f"{series.accession} has no samples. A platform's file goes in the `platform` column."
+        )
+    selection = choose_samples(sample_table(row, described, series), row)
+    if series is None or len(series.platforms) < 2:
+        return selection
+    if (platform := _named_platform(row)) not in series.platforms:
+        return selection
+    elsewhere = series.samples.index[series.samples["platform_id"] != platform]
+    return selection.without([s for s in selection.chosen if s in elsewhere], f"not on {platform}")
 
 
-def sample_roles(row: SheetRow, sources: Sources) -> pd.DataFrame:
-    """For every sample: its `value`, its `role` (case, control or left out), and a `reason`."""
-    with naming(f"Study {row.name!r}"):
-        return read_design(row, sources).groups.table
+def _named_platform(row: SheetRow) -> str | None:
+    """The platform that the row names, by accession or by a file's first lines or name."""
+    if isinstance(row.platform, Path):
+        with reading(row.platform):
+            start = head(row.platform)[:400].decode(errors="replace")
+        return accession_in(start) or accession_in(row.platform.name)
+    return row.platform
 
 
-def load_study(
-    row: SheetRow, sources: Sources, *, translate: bool = False, species: str | None = None
-) -> Study:
-    """The study in its own gene ids, or with `translate` in the shared ones.
+def _fields(selection: Selection, series: Deposit | None) -> dict[str, set[str]]:
+    """The platforms, species and assays of the chosen samples."""
+    chosen = selection.chosen
 
-    `species` is that of the other studies (`shared_species`), for one that states none.
-    """
-    with naming(f"Study {row.name!r}"):
-        design = read_design(row, sources)
-        check_design(design, row)
-        if design.has_values and not row.raw:
-            design = replace(design, series=read_together(geo_files(row.expression, sources)))
-    fetched = isinstance(row.expression, str)
-    return _study(row, design, sources, fetched=fetched, translate=translate, species=species)
+    def values(name: str, samples: pd.DataFrame = selection.samples) -> set[str]:
+        return (
+            set(samples[name][samples.index.isin(chosen)]) - {"", "NA"}
+            if name in samples
+            else set()
+        )
 
-
-def study_of_series(series: Deposit, row: SheetRow, sources: Sources, *, fetched: bool) -> Study:
-    with naming(f"Study {row.name!r}"):
-        design = read_design(row, sources, series)
-        check_design(design, row)
-    return _study(row, design, sources, fetched=fetched, translate=False, species=None)
+    # Of a sample with several organisms, such as a host and its virus, the first.
+    species = {
+        species_name(names.split(";")[0]) for names in values("organism") or values("species")
+    }
+    platforms = values("platform_id", selection.samples if series is None else series.samples)
+    return {"platform_id": platforms, "species": species, "geo_type": values("geo_type")}
 
 
-def _study(
+def _require_one_kind(fields: dict[str, set[str]], valued: bool) -> None:
+    if valued and len(platforms := fields["platform_id"]) > 1:
+        raise InputError(
+            f"the samples are on several platforms ({listing(sorted(platforms))}), whose "
+            "values cannot be compared. Give each its own row, and name it in `platform`."
+        )
+    if len(species := fields["species"]) > 1:
+        raise InputError(
+            f"the samples are of several species ({listing(sorted(species))}). "
+            f"Choose one in `where`, such as organism={min(species)}."
+        )
+
+
+def _platform_file(
     row: SheetRow,
-    design: Design,
+    source: Source,
+    series: Deposit | None,
+    fields: dict[str, set[str]],
     sources: Sources,
     *,
     fetched: bool,
-    translate: bool,
-    species: str | None,
-) -> Study:
-    own_species = min(design.species, default=None)
-    with naming(f"Study {row.name!r}"):
-        matrix = _matrix(row, design, sources)
-        groups = _measured(design.groups, matrix.values)
-        ids = matrix.values.index.tolist()
-        genes = _naming(row, design, matrix, sources, fetched=fetched)
-        if translate:
-            genes = translated(genes, ids, sources, own_species or species)
-        elif sources.gene_info:
-            genes = named_from(sources.gene_info, genes, ids, own_species)
-        values, swaps = _oriented(matrix.values[groups.chosen], design, groups, row)
-    from_ncbi = design.series is not None and not design.has_values and not row.raw
-    return Study(
-        values,
-        groups.having(CASE),
-        groups.having(CONTROL),
-        row.name,
-        block=groups.blocks,
-        scale=row.scale or ("log" if row.cdf else "counts" if from_ncbi else None),
-        normalize=row.normalize or ("none" if row.cdf else None),
-        collapse=row.collapse or sources.collapse,
-        gene_of=genes.gene_of,
-        symbols=genes.symbols,
-        species=own_species,
-        id_kind=genes.kind,
-        from_array=design.has_values and not design.is_sequenced,
-        stated=design.series.stated(groups.chosen)
-        if design.has_values and design.series and not row.raw
-        else matrix.stated,
-        decisions=[*groups.decisions(), *matrix.decisions, *swaps, *genes.decisions],
-    )
+) -> Path | None:
+    """A platform is fetched when the row names its accession, or the series was fetched too."""
+    if isinstance(row.platform, Path):
+        return row.platform
+    if row.platform == NO_PLATFORM or "SRA" in fields["geo_type"]:
+        return None
+    if series is not None:
+        carried = series.accession[:3] == "GSE" and row.platform in series.tables
+        if carried or not (source.has_probes or row.raw):
+            return None
+    if row.platform or (fetched and source.has_probes):
+        return remote.platform_file(row.platform or min(fields["platform_id"], default=""), sources)
+    return None
 
 
-def _matrix(row: SheetRow, design: Design, sources: Sources) -> Matrix:
-    chosen = design.groups.chosen
-    path = values_file(row, design, sources)
-    if path is not None and is_raw(row):
-        return read_arrays(path, require_cdf(row), design.samples, chosen)
-    if path is not None:
-        matrix = read_matrix(path, design.samples, chosen, of_probes=row.platform is not None)
-        if design.series is not None:
-            matrix.decisions.append(Decision("values", path.name, "the series holds none"))
-        return matrix
-    assert design.series is not None
-    values = design.series.expression[[name for name in chosen if name in design.series.valued]]
-    if len(design.series.platforms) > 1:
-        values = values.dropna(how="all")
-    infinite = np.isinf(values.to_numpy())
-    # Nobody can correct a deposit, and -Inf there is the logarithm of zero.
-    notes = [Decision("infinities", "gaps", f"{infinite.sum():,} were deposited")]
-    values = values.mask(infinite) if infinite.any() else values
-    return Matrix(values.dropna(axis=1, how="all"), None, notes * bool(infinite.any()))
+def _by_role(role: str, paths: list[Any]) -> dict[str, Path]:
+    return {f"{role} {path.name}" if len(paths) > 1 else role: path for path in paths if path}
 
 
-def _measured(groups: Groups, values: pd.DataFrame) -> Groups:
+def _measured(selection: Selection, measured: list[str]) -> Selection:
     """GEO samples often lack values or counts; any other absent sample is taken for a typo."""
-    absent = [name for name in groups.chosen if name not in values.columns]
-    if unknown := [name for name in absent if not is_gsm(name)]:
+    absent = sorted(set(selection.chosen).difference(measured))
+    # A clinical table often lists more people than were measured.
+    lenient = selection.row.case is None and len(absent) < len(measured)
+    if not lenient and (unknown := [name for name in absent if not is_gsm(name)]):
         raise InputError(
             f"these samples are not columns of the expression table: {listing(unknown)}. "
             "Correct their names, or leave them out with `where`."
         )
-    if absent:
-        groups = groups.without(absent, "there are no values")
-        groups.check()
-    return groups
-
-
-def _naming(
-    row: SheetRow, design: Design, matrix: Matrix, sources: Sources, *, fetched: bool
-) -> Naming:
-    ids, keep_multi = matrix.values.index.tolist(), sources.keep_multi_gene
-    if path := platform_file(row, design, sources, fetched=fetched):
-        return annotation.through_file(path, ids, design.platforms, keep_multi=keep_multi)
-    if design.series is None or not (design.has_values or row.raw):
-        return annotation.beside_values(matrix.symbols)
-    platform = min(design.platforms, default="")
-    if design.is_sequenced or names_genes(row.cdf):
-        return Naming()
-    if row.platform == NO_PLATFORM:
-        return annotation.as_probes(platform, ids)
-    return annotation.within_series(design.series, platform, ids, keep_multi=keep_multi)
-
-
-def _oriented(
-    values: pd.DataFrame, design: Design, groups: Groups, row: SheetRow
-) -> tuple[pd.DataFrame, list[Decision]]:
-    swapped, decisions = swapped_samples(values, design.samples, groups, row.swapped)
-    if swapped:
-        values = values.copy()
-        are_logs = (values < 0).to_numpy().any()
-        values[swapped] = -values[swapped] if are_logs else 1 / values[swapped].replace(0, np.nan)
-    return values, decisions
+    return selection.without(absent, "there are no values") if absent else selection

@@ -4,13 +4,18 @@ import difflib
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
-from cdep.errors import InputError, listing
+import pandas as pd
+
+from cdep.errors import InputError, listing, raise_together, require_choice
 from cdep.formats.files import AnyPath
+from cdep.formats.frames import as_text
 from cdep.formats.tables import folded, name_key, read_table
+from cdep.model.design import Groups, Ratios, Reported, Survival, Trait
 
 _ACCESSIONS = {
     "expression": re.compile(r"GSE\d+(?:-GPL\d+)?|GDS\d+", re.IGNORECASE),
@@ -22,7 +27,16 @@ _FILE_ENDINGS = re.compile(
     re.IGNORECASE,
 )
 _YES, _NO = ("yes", "y", "true", "1", "1.0", "x"), ("", "no", "n", "false", "0", "0.0")
-_REQUIRED = ("expression", "case", "control")
+DISCOVERY, VALIDATION = "discovery", "validation"
+_NEEDED = {
+    Groups.name: ("case", "control"),
+    Ratios.name: (),
+    Trait.name: ("trait",),
+    Survival.name: ("time", "event"),
+}
+_TEXTS = "case control question group where block covariates subject trait time event swapped"
+# What `cdep search` writes for the reader.
+_DESCRIPTIVE = ("title", "cases", "controls", "reason", "assay", "organism", "note")
 # R writes NA in the cells that a row does not use. A group may really be called NA.
 _MAY_BE_NA = ("case", "control")
 NO_PLATFORM = "NONE"
@@ -33,54 +47,93 @@ class SheetRow:
     """One study's cells. A file is an absolute Path, an accession a str, an empty cell None."""
 
     name: str
-    expression: Path | str
-    case: str
-    control: str
+    expression: Path | str | None = None
+    results: Path | None = None
+    case: str | None = None
+    control: str | None = None
     question: str | None = None
     samples: Path | str | None = None
     platform: Path | str | None = None
     group: str | None = None
     where: str | None = None
     block: str | None = None
+    covariates: str | None = None
+    subject: str | None = None
+    trait: str | None = None
+    time: str | None = None
+    event: str | None = None
+    design: str = Groups.name
+    role: str = DISCOVERY
     scale: str | None = None
     normalize: str | None = None
     collapse: str | None = None
     swapped: str | None = None
     cdf: Path | None = None
     raw: bool = False
+    others: tuple[tuple[str, str], ...] = ()
+    """The cells of columns that are not cdep's own, such as a moderator."""
+
+    @property
+    def is_remote(self) -> bool:
+        named = (self.expression, self.samples, self.platform)
+        return any(isinstance(each, str) and each != NO_PLATFORM for each in named) or self.raw
+
+    def cell(self, column: str) -> str | None:
+        """The text in any column of the sheet; of a file, its name."""
+        cells = {"study": self.name, **vars(self), **dict(self.others)}
+        found = next((v for name, v in cells.items() if name_key(name) == name_key(column)), None)
+        return found.name if isinstance(found, Path) else str(found) if found else None
 
 
-COLUMNS = ("study", *(field.name for field in fields(SheetRow) if field.name != "name"))
-_SPELLINGS = {name: name for name in COLUMNS} | {"normalise": "normalize"}
+COLUMNS = (
+    "study",
+    *(field.name for field in fields(SheetRow) if field.name not in ("name", "others")),
+)
+_SPELLINGS = {name: name for name in COLUMNS} | {
+    "normalise": "normalize",
+    "covariate": "covariates",
+}
 
 
-def read_sheet(path: AnyPath) -> list[SheetRow]:
-    """The rows of a CSV, TSV or xlsx sheet. The sheet's own faults are raised together."""
-    table = read_table(path, expected=COLUMNS)
-    problems = _header_problems(list(table.columns))
-    rows = []
-    if not problems:
-        known = {name: _SPELLINGS.get(name_key(name)) for name in table.columns}
-        for number, cells in enumerate(table.to_dict("records"), 1):
-            values = {key: cells[name] for name, key in known.items() if key}
-            if not any(values.values()) or str(next(iter(cells.values()))).startswith("#"):
-                continue
-            try:
-                rows.append(make_row(values, Path(path).absolute().parent))
-            except InputError as error:
-                problems.append(f"row {number} ({values.get('study') or 'unnamed'!r}): {error}")
-        problems += _repeated_names(rows)
+def read_sheet(sheet: AnyPath | pd.DataFrame) -> list[SheetRow]:
+    """The rows of a CSV, TSV or xlsx sheet, or a frame. Its own faults are raised together."""
+    if isinstance(sheet, pd.DataFrame):
+        table, folder, place = as_text(sheet.map(_as_cell)), Path.cwd(), "The sheet"
+    elif isinstance(sheet, str | os.PathLike):
+        table, folder, place = (
+            read_table(sheet, expected=COLUMNS),
+            Path(sheet).absolute().parent,
+            str(sheet),
+        )
+    else:
+        raise InputError(f"a sheet is a file or a DataFrame, not {type(sheet).__name__}.")
+    problems, rows = _header_problems(list(table.columns)), []
+    for number, cells in enumerate([] if problems else table.to_dict("records"), 1):
+        own = {
+            _SPELLINGS[name_key(str(n))]: v
+            for n, v in cells.items()
+            if name_key(str(n)) in _SPELLINGS
+        }
+        if not any(own.values()) or str(next(iter(cells.values()))).startswith("#"):
+            continue
+        others = tuple(
+            (str(n), v) for n, v in cells.items() if v and name_key(str(n)) not in _SPELLINGS
+        )
+        try:
+            rows.append(replace(make_row(own, folder), others=others))
+        except InputError as error:
+            problems.append(f"row {number} ({own.get('study') or 'unnamed'!r}): {error}")
+    problems += _repeated_names(rows)
     if not rows and not problems:
         problems.append("the sheet lists no studies. Add a row for each.")
-    raise_together([f"{path}: {problem}" for problem in problems])
+    raise_together([f"{place}: {problem}" for problem in problems])
     return rows
 
 
-def raise_together(problems: list[str]) -> None:
-    if len(problems) > 1:
-        raise InputError("\n- ".join([f"{len(problems)} problems:", *problems]))
-    if problems:
-        raise InputError(problems[0])
+def ignored_columns(rows: Iterable[SheetRow], used: str | None) -> list[str]:
+    """The columns that have something in them, but mean nothing to cdep."""
+    names = dict.fromkeys(name for row in rows for name, _ in row.others if name)
+    return [name for name in names if name_key(name) not in (*_DESCRIPTIVE, name_key(used or ""))]
 
 
 def _header_problems(names: list[str]) -> list[str]:
@@ -91,12 +144,12 @@ def _header_problems(names: list[str]) -> list[str]:
         meant = _SPELLINGS.get(name_key(name.removesuffix("_2")))
         if column is None and meant:
             problems.append(f"the column {meant!r} is there twice. Remove one.")
-        elif column is None:
+        elif column is None and name_key(name) not in _DESCRIPTIVE:
             for close in difflib.get_close_matches(name_key(name), absent, 1, 0.85):
                 problems.append(f"the column {name!r} is unknown. Rename it to {close!r}.")
-    if lacking := [column for column in _REQUIRED if column in absent]:
+    if "expression" in absent and "results" in absent:
         problems.append(
-            f"a study sheet needs the column(s) {listing(lacking)}; this one has {listing(names)}."
+            f"a study sheet needs the column 'expression' or 'results'; it has {listing(names)}."
         )
     return problems
 
@@ -110,47 +163,58 @@ def _repeated_names(rows: list[SheetRow]) -> list[str]:
     ]
 
 
-def make_row(values: Mapping[str, object], folder: Path) -> SheetRow:
+def make_row(cells: Mapping[str, object], folder: Path) -> SheetRow:
     """A row from its cells; paths are relative to `folder`."""
-    cells = {
-        column: "|".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        for column, value in values.items()
-        if value is not None
-    }
-    given = {
-        column: text
-        for column, text in cells.items()
-        if text and (text != "NA" or column in _MAY_BE_NA)
-    }
-    if empty := [column for column in _REQUIRED if column not in given]:
-        raise InputError(f"fill in {listing(empty)}.")
-    raw = folded(given.get("raw", ""))
-    if raw not in _YES + _NO:
-        raise InputError(f"raw must be 'yes', 'no' or empty, not {given['raw']!r}.")
-    source = {
-        column: _file_or_accession(given[column], pattern, folder)
-        for column, pattern in _ACCESSIONS.items()
-        if column in given
-    }
+    if unknown := [column for column in cells if column not in COLUMNS]:
+        raise InputError(
+            f"{listing(unknown)} is not among a sheet's columns: {', '.join(COLUMNS)}."
+        )
+    texts = {column: str(_as_cell(cell)) for column, cell in cells.items() if cell is not None}
+    given = {c: text for c, text in texts.items() if text and (text != "NA" or c in _MAY_BE_NA)}
     option = {column: folded(text) for column, text in given.items() if folded(text) != "auto"}
+    if option.get("raw", "") not in _YES + _NO:
+        raise InputError(f"raw must be 'yes', 'no' or empty, not {given['raw']!r}.")
+    require_choice("role", option.get("role", DISCOVERY), (DISCOVERY, VALIDATION))
+    design = _design(given, option.get("design"))
+    files: dict[str, Any] = {c: _file(given[c], folder) for c in ("cdf", "results") if c in given}
+    for column, pattern in _ACCESSIONS.items():
+        if column in given:
+            files[column] = _file_or_accession(given[column], pattern, folder)
+    files |= {column: given.get(column) for column in _TEXTS.split()}
     return SheetRow(
-        name=given.get("study") or default_name(source["expression"]),
-        expression=source["expression"],
-        case=given["case"],
-        control=given["control"],
-        question=given.get("question"),
-        samples=source.get("samples"),
-        platform=source.get("platform"),
-        group=given.get("group"),
-        where=given.get("where"),
-        block=given.get("block"),
-        scale="log" if option.get("scale") == "log2" else option.get("scale"),
+        name=given.get("study") or default_name(files.get("results") or files["expression"]),
+        design=design,
+        role=option.get("role", DISCOVERY),
+        scale=option.get("scale"),
         normalize=option.get("normalize"),
         collapse=option.get("collapse"),
-        swapped=given.get("swapped"),
-        cdf=_file(given["cdf"], folder) if "cdf" in given else None,
-        raw=raw in _YES,
+        raw=option.get("raw") in _YES,
+        **files,
     )
+
+
+def _as_cell(value: object) -> object:
+    return "|".join(map(str, value)) if isinstance(value, list | tuple) else value
+
+
+def _design(given: Mapping[str, str], named: str | None) -> str:
+    """The design that the filled cells ask for. A row asks one thing."""
+    if "results" in given:
+        if idle := [
+            c for c in ("expression", "where", "block", "covariates", "subject") if c in given
+        ]:
+            raise InputError(f"a table of `results` is used as it is, so empty {listing(idle)}.")
+        return Reported.name
+    filled = [name for name, needed in _NEEDED.items() if given.keys() & set(needed)]
+    design = named or next(iter(filled), Groups.name)
+    require_choice("design", design, _NEEDED)
+    if others := [c for name in filled if name != design for c in _NEEDED[name] if c in given]:
+        raise InputError(
+            f"a row has one design, and this one's is {design}: empty {listing(others)}."
+        )
+    if empty := [column for column in ("expression", *_NEEDED[design]) if column not in given]:
+        raise InputError(f"fill in {listing(empty)}.")
+    return design
 
 
 def default_name(expression: Path | str) -> str:

@@ -1,63 +1,154 @@
-"""From a sheet's row to its samples, its groups and the local files that hold the rest."""
+"""The kinds of place that a row's values come from, and the samples that each one describes."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from cdep.errors import InputError, listing, naming
-from cdep.formats import affymetrix, gct
-from cdep.formats.files import head, reading
+from cdep import affymetrix
+from cdep.errors import InputError, naming
+from cdep.formats import gct, h5ad
+from cdep.formats.files import reading
 from cdep.formats.geo.deposit import Deposit, accession_in
 from cdep.formats.geo.reader import is_geo_file, read_together
-from cdep.genes.ids import HUMAN, species_name
+from cdep.genes import annotation
+from cdep.genes.ids import HUMAN
 from cdep.io import Sources
+from cdep.model.decision import Decision
 from cdep.ncbi import remote
 from cdep.ncbi.download import NotFoundError
-from cdep.ncbi.gene_files import locate_gene_info
-from cdep.sheet.groups import Groups, choose_groups
-from cdep.sheet.matrices import own_samples
-from cdep.sheet.raw import is_raw, names_genes
-from cdep.sheet.rows import NO_PLATFORM, SheetRow
-from cdep.sheet.samples import read_sample_table
+from cdep.sheet.matrices import Matrix, no_samples, own_samples, read_matrix
+from cdep.sheet.rows import SheetRow
+from cdep.sheet.samples import find_samples, one_column_each, read_sample_table
 
 
 @dataclass(frozen=True)
-class Design:
-    """A row's samples and groups. `series` is the one in `expression`, perhaps without values."""
+class Values:
+    """Rows x samples, or an AnnData, with what its source knows of it, as `Study`'s options."""
 
-    samples: pd.DataFrame
-    groups: Groups
+    table: Any
+    samples: list[str]
+    ids: list[str]
+    options: dict[str, Any] = field(default_factory=dict)
+    decisions: list[Decision] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, matrix: Matrix, **options: Any) -> "Values":
+        frame, known = matrix.values, {"stated": matrix.stated} | options
+        if (symbols := annotation.beside_values(matrix.symbols).symbols) is not None:
+            known["symbols"] = symbols
+        return cls(frame, list(frame.columns), frame.index.tolist(), known, matrix.decisions)
+
+
+@dataclass(frozen=True)
+class Source:
+    """`has_probes` says that the rows are a GEO platform's, whose table may then be fetched."""
+
+    path: Path
+
+    has_probes = False
+
+    def files(self) -> list[Path]:
+        return [self.path]
+
+    @contextmanager
+    def opened(self, samples: pd.DataFrame, wanted: list[str]) -> Iterator[Values]:
+        """The values of those `wanted` samples that have any."""
+        yield self.read(samples, wanted)
+
+    def read(self, samples: pd.DataFrame, wanted: list[str]) -> Values:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class TableFile(Source):
+    of_probes: bool
+
+    def read(self, samples: pd.DataFrame, wanted: list[str]) -> Values:
+        return Values.of(read_matrix(self.path, samples, wanted, of_probes=self.of_probes))
+
+
+@dataclass(frozen=True)
+class AnnDataFile(Source):
+    """It stays on disk while it is read, since single cells may not fit in memory."""
+
+    @contextmanager
+    def opened(self, samples: pd.DataFrame, wanted: list[str]) -> Iterator[Values]:
+        with reading(self.path), h5ad.opened(self.path) as data:
+            names = list(map(str, data.obs_names))
+            if not (places := one_column_each(find_samples(samples, names), wanted)):
+                raise no_samples(wanted, names, list(data.var_names[:50]))
+            matched = {place: name for name, place in places.items()}
+            data.obs_names = [matched.get(place, f"\0{place}") for place in range(len(names))]
+            yield Values(data, list(places), list(data.var_names))
+
+
+@dataclass(frozen=True)
+class NcbiCounts(Source):
+    def read(self, samples: pd.DataFrame, wanted: list[str]) -> Values:
+        values = Values.of(read_matrix(self.path, samples, wanted), scale="counts")
+        values.decisions.append(Decision("values", self.path.name, "the series holds none"))
+        return values
+
+
+@dataclass(frozen=True)
+class CelFiles(Source):
+    cdf: Path
+
+    @property
+    def has_probes(self) -> bool:  # type: ignore[override]
+        """Brainarray names a probe set after its gene, as in 780_at; only its file name tells."""
+        return not any(kind in self.cdf.name.upper() for kind in ("ENTREZG", "ENSG"))
+
+    def files(self) -> list[Path]:
+        return affymetrix.cel_files(self.path)
+
+    def read(self, samples: pd.DataFrame, wanted: list[str]) -> Values:
+        arrays = affymetrix.sample_names(self.path)
+        with naming(str(self.path)):
+            if not (places := one_column_each(find_samples(samples, arrays), wanted)):
+                raise no_samples(wanted, arrays, [])
+        chosen = [arrays[place] for place in places.values()]
+        values = affymetrix.expression_from(self.path, self.cdf, samples=chosen)[chosen]
+        if not self.has_probes:
+            values.index = values.index.str.removesuffix("_at")
+            values = values[~values.index.str.startswith("AFFX")]
+        decision = Decision("values", "RMA", f"of {len(chosen)} CEL files, with {self.cdf.name}")
+        matrix = Matrix(values.set_axis(list(places), axis=1), None, [decision])
+        return Values.of(matrix, scale="log", normalize="none")
+
+
+@dataclass(frozen=True)
+class SeriesValues(Source):
+    """A series' own values: in its `paths`, or in `series` where that is in memory already."""
+
+    paths: list[Path]
     series: Deposit | None
-
-    def field(self, name: str) -> set[str]:
-        """The values that the compared samples have in a column, if there is one."""
-        return _field(self.samples, self.groups, name)
+    is_sequenced: bool
 
     @property
-    def platforms(self) -> set[str]:
-        described = self.samples if self.series is None else self.series.samples
-        return _field(described, self.groups, "platform_id")
+    def has_probes(self) -> bool:  # type: ignore[override]
+        return not self.is_sequenced
 
-    @property
-    def species(self) -> set[str]:
-        """Of a sample with several organisms, such as a host and its virus, the first."""
-        stated = (self.field("organism") or self.field("species")) - {"NA"}
-        return {species_name(organisms.split(";")[0]) for organisms in stated}
+    def files(self) -> list[Path]:
+        return self.paths
 
-    @property
-    def is_sequenced(self) -> bool:
-        return "SRA" in self.field("geo_type")
-
-    @property
-    def has_values(self) -> bool:
-        return self.series is not None and not self.series.valued.isdisjoint(self.groups.chosen)
-
-
-def _field(samples: pd.DataFrame, groups: Groups, name: str) -> set[str]:
-    if name not in samples:
-        return set()
-    return set(samples[name][samples.index.isin(groups.chosen)]) - {""}
+    def read(self, samples: pd.DataFrame, wanted: list[str]) -> Values:
+        series = self.series or read_together(self.paths)
+        values = series.expression[[name for name in wanted if name in series.valued]]
+        if len(series.platforms) > 1:
+            values = values.dropna(how="all")
+        notes = []
+        # Nobody can correct a deposit, and -Inf there is the logarithm of zero.
+        if (infinite := np.isinf(values.to_numpy())).any():
+            notes = [Decision("infinities", "gaps", f"{infinite.sum():,} were deposited")]
+            values = values.mask(infinite)
+        matrix = Matrix(values.dropna(axis=1, how="all"), None, notes, series.stated(wanted))
+        return Values.of(matrix, from_array=not self.is_sequenced, series=series)
 
 
 def geo_files(source: Path | str | None, sources: Sources) -> list[Path]:
@@ -67,32 +158,66 @@ def geo_files(source: Path | str | None, sources: Sources) -> list[Path]:
     return [source] if source and is_geo_file(source) else []
 
 
-def read_design(row: SheetRow, sources: Sources, series: Deposit | None = None) -> Design:
-    """Reads no values. `series` stands in for the row's `expression`."""
-    if series is None and (files := geo_files(row.expression, sources)):
-        series = read_together(files, values=False)
-    if series is not None and series.samples.empty:
+def is_raw(row: SheetRow) -> bool:
+    return row.raw or (
+        isinstance(row.expression, Path) and affymetrix.is_cel_source(row.expression)
+    )
+
+
+def cel_source(path: Path, row: SheetRow) -> CelFiles:
+    assert row.cdf is not None
+    return CelFiles(path, row.cdf)
+
+
+def file_source(row: SheetRow) -> Source:
+    """The source of a row whose `expression` is not a GEO series."""
+    path = Path(row.expression or "")
+    if affymetrix.is_cel_source(path):
+        return cel_source(path, row)
+    if row.raw:
+        raise InputError("`raw` is for a GEO series. Name your own CEL files in `expression`.")
+    return AnnDataFile(path) if h5ad.is_h5ad(path) else TableFile(path, row.platform is not None)
+
+
+def fetched_source(
+    row: SheetRow, series: Deposit, fields: dict[str, set[str]], sources: Sources
+) -> Source:
+    """A series' CEL files, or where it holds no values, the counts that NCBI computes."""
+    accession = series.accession
+    if accession != accession_in(accession):
+        raise InputError(f"{accession!r} is not a series' accession, so nothing can be fetched.")
+    if row.raw:
+        return cel_source(remote.raw_archive(accession, sources), row)
+    lacking = f"{accession} holds no values"
+    if fields["geo_type"] and "SRA" not in fields["geo_type"]:
         raise InputError(
-            f"{series.accession} has no samples. A platform's file goes in the `platform` column."
+            f"{lacking} for these arrays. If they are Affymetrix's, set `raw` to yes and name "
+            "their `cdf`, to use their CEL files. Otherwise name a table of values in "
+            "`expression`, and the series in `samples`."
         )
-    samples = _samples(row, sources, series)
-    groups = choose_groups(samples, row)
-    if series is not None and len(series.platforms) > 1:
-        platform = _named_platform(row)
-        if platform in series.platforms:
-            elsewhere = series.samples.index[series.samples["platform_id"] != platform]
-            groups = groups.without(
-                [name for name in groups.chosen if name in elsewhere], f"not on {platform}"
-            )
-    return Design(samples, groups, series)
+    remedy = (
+        f"Name a table of counts (see the supplementary files of {accession}) in `expression`, "
+        "and the series in `samples`."
+    )
+    if fields["species"] - {HUMAN}:
+        raise InputError(f"{lacking}, and NCBI computes counts for human series only. {remedy}")
+    try:
+        return NcbiCounts(remote.counts_file(accession, sources))
+    except NotFoundError:
+        raise InputError(f"{lacking}, and NCBI has no counts for it. {remedy}") from None
+    except InputError as error:
+        raise InputError(f"{lacking}, so NCBI's counts are needed: {error} Or: {remedy}") from None
 
 
-def _samples(row: SheetRow, sources: Sources, series: Deposit | None) -> pd.DataFrame:
-    if files := geo_files(row.samples, sources):
-        return read_together(files, values=False).samples
+def sample_table(row: SheetRow, described: list[Path], series: Deposit | None) -> pd.DataFrame:
+    """From the row's `samples`, whose GEO files are `described`, or else from its `expression`."""
+    if described:
+        return read_together(described, values=False).samples
     if isinstance(row.samples, Path):
         if not gct.is_cls(row.samples):
-            return _with_geo_names(read_sample_table(row.samples, row.group), series)
+            return _with_geo_names(
+                read_sample_table(row.samples, row.group or row.trait or row.time), series
+            )
         table = gct.read_cls(row.samples, list(_own_samples(row, series).index))
         return table.set_axis([row.group or "class"], axis=1)
     samples = _own_samples(row, series)
@@ -107,10 +232,10 @@ def _samples(row: SheetRow, sources: Sources, series: Deposit | None) -> pd.Data
 def _own_samples(row: SheetRow, series: Deposit | None) -> pd.DataFrame:
     if series is not None:
         return series.samples
-    if is_raw(row) and affymetrix.is_cel_source(row.expression):
-        names = affymetrix.sample_names(row.expression)
+    if affymetrix.is_cel_source(path := Path(row.expression or "")):
+        names = affymetrix.sample_names(path)
         return pd.DataFrame({"sample": names}, index=names)
-    return own_samples(Path(row.expression))
+    return own_samples(path)
 
 
 def _with_geo_names(samples: pd.DataFrame, series: Deposit | None) -> pd.DataFrame:
@@ -124,107 +249,3 @@ def _with_geo_names(samples: pd.DataFrame, series: Deposit | None) -> pd.DataFra
         samples = samples.assign(group=samples.iloc[:, 0])
     fields = series.samples.drop(columns=samples.columns, errors="ignore")
     return samples.join(fields).fillna("")
-
-
-def _named_platform(row: SheetRow) -> str | None:
-    """The platform that the row names, by accession or by a file's first lines or name."""
-    if isinstance(row.platform, Path):
-        with reading(row.platform):
-            start = head(row.platform)[:400].decode(errors="replace")
-        return accession_in(start) or accession_in(row.platform.name)
-    return row.platform
-
-
-def check_design(design: Design, row: SheetRow) -> None:
-    design.groups.check()
-    if design.has_values and len(design.platforms) > 1:
-        raise InputError(
-            f"the samples are on several platforms ({listing(sorted(design.platforms))}), whose "
-            "values cannot be compared. Give each its own row, and name it in `platform`."
-        )
-    if len(design.species) > 1:
-        raise InputError(
-            f"the samples are of several species ({listing(sorted(design.species))}). "
-            f"Choose one in `where`, such as organism={min(design.species)}."
-        )
-    if row.cdf and not is_raw(row):
-        raise InputError("`cdf` is for CEL files. Set `raw` to yes, or leave `cdf` empty.")
-    if row.raw and design.series is None and not affymetrix.is_cel_source(row.expression):
-        raise InputError("`raw` is for a GEO series. Name your own CEL files in `expression`.")
-
-
-def values_file(row: SheetRow, design: Design, sources: Sources) -> Path | None:
-    """The table or CEL files with the values; None where the series itself has them."""
-    if design.series is None:
-        return Path(row.expression)
-    accession = design.series.accession
-    if (row.raw or not design.has_values) and accession != accession_in(accession):
-        raise InputError(f"{accession!r} is not a series' accession, so nothing can be fetched.")
-    if row.raw:
-        return remote.raw_archive(accession, sources)
-    if design.has_values:
-        return None
-    remedy = (
-        f"Name a table of counts (see the supplementary files of {accession}) in `expression`, "
-        "and the series in `samples`."
-    )
-    if design.species - {HUMAN}:
-        raise InputError(
-            f"{accession} holds no values, and NCBI computes counts for human series only. {remedy}"
-        )
-    try:
-        return remote.counts_file(accession, sources)
-    except NotFoundError:
-        raise InputError(
-            f"{accession} holds no values, and NCBI has no counts for it. {remedy}"
-        ) from None
-    except InputError as error:
-        raise InputError(
-            f"{accession} holds no values, so NCBI's counts are needed: {error} Or: {remedy}"
-        ) from None
-
-
-def platform_file(row: SheetRow, design: Design, sources: Sources, *, fetched: bool) -> Path | None:
-    """A platform is fetched when the row names its accession, or the series was fetched too."""
-    if isinstance(row.platform, Path):
-        return row.platform
-    series = design.series
-    if row.platform == NO_PLATFORM or design.is_sequenced:
-        return None
-    if series is not None and not (design.has_values or row.raw):
-        return None
-    if series is not None and series.accession[:3] == "GSE" and row.platform in series.tables:
-        return None
-    fetched = fetched or (is_raw(row) and isinstance(row.samples, str))
-    if row.platform or (fetched and not names_genes(row.cdf)):
-        return remote.platform_file(row.platform or min(design.platforms, default=""), sources)
-    return None
-
-
-def input_files(
-    row: SheetRow, sources: Sources, *, translate: bool = False, species: str | None = None
-) -> dict[str, Path]:
-    """Every local file that the study depends on, by role; downloaded first where need be."""
-    with naming(f"Study {row.name!r}"):
-        files: dict[str, Path | None] = {}
-        for role, source in (("expression", row.expression), ("samples", row.samples)):
-            paths = (
-                affymetrix.cel_files(source)
-                if isinstance(source, Path)
-                else geo_files(source, sources)
-            )
-            files |= {f"{role} {path.name}" if len(paths) > 1 else role: path for path in paths}
-        files["platform"] = row.platform if isinstance(row.platform, Path) else None
-        if geo_files(row.expression, sources) or isinstance(row.platform, str) or is_raw(row):
-            design = read_design(row, sources)
-            check_design(design, row)
-            files["values"] = values_file(row, design, sources) if design.series else None
-            fetched = isinstance(row.expression, str)
-            files["platform"] = platform_file(row, design, sources, fetched=fetched)
-        files["cdf"], files["gene_info"] = row.cdf, sources.gene_info
-        if translate:
-            try:
-                files["gene_info"] = locate_gene_info(species or HUMAN, sources)
-            except InputError:
-                files["gene_info"] = None
-        return {role: path for role, path in files.items() if path}

@@ -1,26 +1,29 @@
 """A whole sheet to its studies."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
-from cdep.errors import InputError, listing
+import pandas as pd
+
+from cdep.errors import InputError, listing, naming, raise_together
 from cdep.formats.files import AnyPath
-from cdep.genes.ids import require_one_namespace, shared_species
-from cdep.genes.translation import needing_translation
 from cdep.io import Sources
 from cdep.ncbi.download import REQUESTS_A_SECOND
-from cdep.sheet.plan import check_row, load_study
-from cdep.sheet.rows import SheetRow, raise_together, read_sheet
+from cdep.sheet.joining import translations
+from cdep.sheet.plan import plan_row, row_problems
+from cdep.sheet.rows import DISCOVERY, SheetRow, read_sheet
 from cdep.study import Study
 
 
 def read_studies(
-    path: AnyPath,
+    path: AnyPath | pd.DataFrame,
     *,
     question: str | None = None,
+    role: str = DISCOVERY,
     gene_info: AnyPath | None = None,
+    species: str | None = None,
+    orthologues: AnyPath | None = None,
     offline: bool | None = None,
     collapse: str | None = None,
     keep_multi_gene: bool | None = None,
@@ -28,38 +31,42 @@ def read_studies(
 ) -> list[Study]:
     """The studies of a sheet, in one gene namespace. All problems are reported together.
 
+    A row of `results` gives a table, which the methods that need no samples take like a study.
+
     Args:
-        path: A CSV, TSV or xlsx sheet, a row a study.
+        path: A CSV, TSV or xlsx sheet or a DataFrame, a row a study.
         question: Which rows to read, where the sheet has a `question` column.
+        role: "validation" gives the studies that the sheet keeps out of discovery.
         gene_info: NCBI's gene_info file, to join Entrez ids, Ensembl ids and symbols.
+        species, orthologues: Join several species on this one's genes, through NCBI's pairs.
         offline: Use only downloads that are in the cache.
         collapse: "median" (the default), "mean" or "spread", over a gene's probes.
         keep_multi_gene: Count a probe that names several genes for each of them.
         sources: All the settings; the options above override it.
     """
-    sources = sources or Sources()
-    sources = replace(
+    sources = with_options(
         sources,
-        gene_info=Path(gene_info) if gene_info else sources.gene_info,
-        offline=sources.offline if offline is None else offline,
-        collapse=collapse or sources.collapse,
-        keep_multi_gene=sources.keep_multi_gene if keep_multi_gene is None else keep_multi_gene,
+        gene_info=gene_info,
+        species=species,
+        orthologues=orthologues,
+        offline=offline,
+        collapse=collapse,
+        keep_multi_gene=keep_multi_gene,
     )
     rows = _asked(read_sheet(path), question)
-    raise_together([problem for row in rows for problem in check_row(row, sources)])
-    return load_together(rows, sources)
-
-
-def load_together(rows: list[SheetRow], sources: Sources) -> list[Study]:
-    studies = _load_all(rows, lambda row: load_study(row, sources))
+    studies = _load_all(rows, sources)
     namespaces = {name: study.namespace for name, study in studies.items()}
-    again, species = needing_translation(namespaces, sources), shared_species(namespaces)
-    studies |= _load_all(
-        [row for row in rows if row.name in again],
-        lambda row: load_study(row, sources, translate=True, species=species),
-    )
-    require_one_namespace({name: study.namespace for name, study in studies.items()})
-    return list(studies.values())
+    for name, translation in translations(namespaces, sources).items():
+        with naming(f"Study {name!r}"):
+            studies[name] = studies[name].translated(translation)
+    return [studies[row.name] for row in rows if row.role == role]
+
+
+def with_options(sources: Sources | None, **options: Any) -> Sources:
+    """The settings, with those of `options` that were given."""
+    if not isinstance(sources, Sources | None):
+        raise InputError(f"sources must be a cdep.Sources, not {type(sources).__name__}.")
+    return replace(sources or Sources(), **{k: v for k, v in options.items() if v is not None})
 
 
 def _asked(rows: list[SheetRow], question: str | None) -> list[SheetRow]:
@@ -71,14 +78,18 @@ def _asked(rows: list[SheetRow], question: str | None) -> list[SheetRow]:
     return [row for row in rows if row.question == question]
 
 
-def _load_all(rows: list[SheetRow], load: Callable[[SheetRow], Study]) -> dict[str, Study]:
+def _load_all(rows: list[SheetRow], sources: Sources) -> dict[str, Any]:
     """In threads, so that downloads, unpacking and parsing overlap."""
-    studies, problems = {}, []
+    faults = {row.name: row_problems(row) for row in rows}
+    studies, problems = {}, [problem for found in faults.values() for problem in found]
+    # A slip in one row is not worth another's download.
+    sound = [row for row in rows if not faults[row.name] and not (problems and row.is_remote)]
     pool = ThreadPoolExecutor(REQUESTS_A_SECOND)
     try:
-        for row, future in [(row, pool.submit(load, row)) for row in rows]:
+        for future in [pool.submit(lambda r: plan_row(r, sources).load()[0], row) for row in sound]:
             try:
-                studies[row.name] = future.result()
+                study = future.result()
+                studies[study.name] = study
             except InputError as error:
                 problems.append(str(error))
     finally:

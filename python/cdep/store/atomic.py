@@ -20,16 +20,49 @@ def checksum(path: Path) -> str:
 
 
 def own_files(folder: Path) -> set[str]:
-    """The files that an earlier run wrote here and that nobody has changed since."""
-    try:
-        record = json.loads((folder / RECORD).read_bytes())
-        written = dict(record["files"]) if "cdep" in record["versions"] else None
-    except (OSError, ValueError, KeyError, TypeError):
-        written = None
-    if written is None:
+    """The files that an earlier run wrote here and that nobody has changed since.
+
+    A run that was killed between two renames has left its records, and its forerunner's, aside.
+    """
+    records = [
+        folder / RECORD,
+        *(p for scratch in _litter(folder) for p in scratch.glob(f"*/{RECORD}")),
+    ]
+    listings = [_files_in(record) for record in records]
+    if not any(listings) or not folder.is_dir():
         return set()
-    listed = (path for path in folder.iterdir() if path.name in written and path.is_file())
-    return {RECORD, *(path.name for path in listed if checksum(path) == written[path.name])}
+    written = {pair for files in listings for pair in files.items()}
+    names = {name for name, _ in written}
+    listed = (path for path in folder.iterdir() if path.name in names and path.is_file())
+    own = {path.name for path in listed if (path.name, checksum(path)) in written}
+    return own | {RECORD} if listings[0] else own
+
+
+def _files_in(record: Path) -> dict[str, str]:
+    try:
+        content = json.loads(record.read_bytes())
+        files = content["files"].items() if "cdep" in content["versions"] else ()
+        return {name: str(digest) for name, digest in files}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return {}
+
+
+def _prefix(folder: Path) -> str:
+    """A new folder is made beside others, whose runs may still be writing."""
+    return f".cdep-{hashlib.sha256(os.fsencode(folder.name)).hexdigest()[:8]}-"
+
+
+def _litter(folder: Path) -> list[Path]:
+    folder = folder.resolve()
+    inside = folder.glob(".cdep-" + "[0-9a-f]" * 12)
+    return [*inside, *folder.parent.glob(_prefix(folder) + "[0-9a-f]" * 12)]
+
+
+def retire(folder: Path) -> None:
+    """Remove an earlier run's files, which would hide the questions' folders beside them."""
+    if own_files(folder):
+        with staged(folder):
+            pass
 
 
 def require_room(folder: Path, names: Collection[str]) -> set[str]:
@@ -58,9 +91,9 @@ def _is_there(path: Path) -> bool:
 def staged(folder: Path) -> Iterator[Path]:
     """A folder to write in. If all goes well, its files replace those of the earlier run."""
     folder = folder.resolve()
-    exists = folder.is_dir()
     # An existing folder keeps its identity: it may be a mount point, or someone's working folder.
-    scratch = (folder if exists else folder.parent) / f".cdep-{uuid.uuid4().hex[:12]}"
+    scratch = folder / ".cdep-" if folder.is_dir() else folder.parent / _prefix(folder)
+    scratch = scratch.with_name(scratch.name + uuid.uuid4().hex[:12])
     try:
         (scratch / "new").mkdir(parents=True)
         yield scratch / "new"
@@ -68,6 +101,8 @@ def staged(folder: Path) -> Iterator[Path]:
             _exchange(folder, scratch / "new", scratch / "old")
         else:
             (scratch / "new").rename(folder)
+        for left in _litter(folder):
+            shutil.rmtree(left, ignore_errors=True)
     except OSError as error:
         raise InputError(
             f"Cannot write the results to {folder}: {error.strerror or error}."
@@ -85,6 +120,12 @@ def _exchange(folder: Path, new: Path, old: Path) -> None:
     moves += [(new / name, folder / name) for name in arriving]
     with ExitStack() as undo:
         for source, target in moves:
+            # Noted first, since an interrupt may come just after the rename.
+            undo.callback(_move_back, source, target)
             source.rename(target)
-            undo.callback(target.rename, source)
         undo.pop_all()
+
+
+def _move_back(source: Path, target: Path) -> None:
+    if not source.exists():
+        target.rename(source)

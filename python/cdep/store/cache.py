@@ -1,47 +1,44 @@
-"""Per-study results on disk, so that a rerun does only what is new.
-
-An entry is a checksum, a line of JSON that lists its arrays, and their bytes. It appears by
-renaming, so a reader never meets half of one, and a damaged entry counts as a missing one.
-(A zip of arrays would do the same, but took most of a rerun's time to open.)
-"""
+"""Per-study results on disk, so that a rerun does only what is new."""
 
 import hashlib
+import inspect
 import json
-import math
 import os
 import shutil
-import uuid
-import warnings
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from isal.isal_zlib import crc32
+import scipy
+from numpy.typing import NDArray
 
-from cdep._arrays import Arrays
-from cdep._core import VERSION
-from cdep.genes.ids import Namespace
-from cdep.meta.overlap import Roster
 from cdep.model.decision import Decision
-from cdep.per_study.evidence import Evidence
-from cdep.per_study.step import Step, Work
+from cdep.model.design import Design
+from cdep.model.evidence import Evidence, GeneNames, Namespace, Outline, Roster
+from cdep.per_study.step import Step
+from cdep.store.shelf import Entry, Named, Shelf
 
 FOLDER = "studies"
-_DESCRIPTION = "description"
-_ALIGNMENT = 8
+_OUTLINE, _DESCRIPTION = "outline", "description"
+_CODE = "_core.*.* _core.pyd affymetrix.py fdr.py study.py model/design.py model/e*.py sheet/*.py"
+_CODE_FOLDERS = ("formats", "genes", "per_study", "prepare")
+_SHELVES = "[0-9a-f]" * 40
 
 
 @lru_cache
 def algorithm_version() -> str:
-    """A hash of the code that per-study results depend on: none outlives a change to it."""
-    digest = hashlib.sha256(f"{VERSION} {np.__version__}".encode())
+    """A hash of the code and libraries behind a study's evidence. A step adds its own file."""
+    digest = hashlib.sha256(" ".join(each.__version__ for each in (np, pd, scipy)).encode())
     package = Path(__file__).parents[1]
-    for path in sorted(package.rglob("*")):
-        if path.suffix in (".py", ".so", ".pyd"):
+    for pattern in (*_CODE.split(), *(f"{folder}/**/*.py" for folder in _CODE_FOLDERS)):
+        for path in sorted(package.glob(pattern)):
             digest.update(path.read_bytes())
+    digest.update(Path(__file__).read_bytes())
     return digest.hexdigest()
 
 
@@ -50,119 +47,116 @@ def key_of(content: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:40]
 
 
-@dataclass(frozen=True)
-class Shelf:
-    """The entries of one study. Without a folder, it keeps nothing."""
+def label_of(step: Step) -> str:
+    return f"{step!r} {_source_hash(inspect.getfile(type(step)))}"
 
-    folder: Path | None = None
 
-    def load(self, label: str) -> Arrays | None:
-        try:
-            data = (self.folder / _file_name(label)).read_bytes() if self.folder else b""
-        except OSError:
-            return None
-        if data[:4] != self._checksum(label, memoryview(data)[4:]):
-            return None
-        at, arrays = data.index(b"\n", 4) + 1, {}
-        for name, kind, shape in json.loads(data[4:at]):
-            at += -at % _ALIGNMENT
-            arrays[name] = np.frombuffer(data, kind, math.prod(shape), at).reshape(shape)
-            at += arrays[name].nbytes
-        return arrays
+@lru_cache
+def _source_hash(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
-    def store(self, label: str, arrays: Arrays) -> None:
-        if self.folder is None:
-            return
-        listed = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
-        data = bytearray(4) + json.dumps(listed).encode() + b"\n"
-        for array in arrays.values():
-            data += bytes(-len(data) % _ALIGNMENT)
-            data += np.ascontiguousarray(array).data
-        data[:4] = self._checksum(label, memoryview(data)[4:])
-        scratch = self.folder / f"{uuid.uuid4().hex}.part"
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            scratch.write_bytes(data)
-            scratch.replace(self.folder / _file_name(label))
-        except OSError as error:
-            with suppress(OSError):
-                scratch.unlink()
-            warnings.warn(f"Results cannot be cached: {error.strerror}.", stacklevel=1)
 
-    def _checksum(self, label: str, content: memoryview) -> bytes:
-        """It covers the entry's place too, so that a sound entry under the wrong name fails."""
-        place = f"{self.folder and self.folder.name} {label}".encode()
-        return crc32(content, crc32(place)).to_bytes(4)
+@dataclass(frozen=True, eq=False)
+class StoredEvidence(Evidence):
+    def part(self, step: Hashable, name: str, genes: slice) -> NDArray[Any]:
+        arrays = self.results[step]
+        return arrays.part(name, genes) if isinstance(arrays, Entry) else arrays[name][..., genes]
 
-    def store_description(self, study: Evidence) -> None:
-        described = {
-            "key": study.key,
-            "namespace": asdict(study.namespace),
-            "roster": vars(study.roster),
-            "decisions": list(map(vars, study.decisions)),
-        }
-        symbols = None if study.symbols is None else study.symbols.fillna("").tolist()
-        texts = {"described": described, "genes": study.genes.tolist(), "symbols": symbols}
-        encoded = {name: json.dumps(text).encode() for name, text in texts.items()}
-        self.store(
-            _DESCRIPTION, {name: np.frombuffer(text, "u1") for name, text in encoded.items()}
-        )
 
-    def load_evidence(self, name: str, steps: tuple[Step, ...]) -> Evidence | None:
-        """The study with the results of `steps`, if all of them are here."""
-        entry = self.load(_DESCRIPTION)
-        results = {step: found for step in steps if entry and (found := self.load(repr(step)))}
-        if entry is None or len(results) < len(steps):
-            return None
-        described = json.loads(entry["described"].tobytes())
-        namespace, roster = (
-            {name: tuple(v) if isinstance(v, list) else v for name, v in described[part].items()}
-            for part in ("namespace", "roster")
-        )
-        return Evidence(
-            name,
-            described["key"],
-            *_named_genes(entry["genes"].tobytes(), entry["symbols"].tobytes()),
-            Namespace(**namespace),  # type: ignore[arg-type]
-            Roster(**roster),
-            tuple(Decision(**decision) for decision in described["decisions"]),
-            results,
+def store_outline(shelf: Shelf, outline: Outline) -> None:
+    roster, namespace = _plain(outline.roster), asdict(outline.namespace)
+    _store_texts(shelf, _OUTLINE, outline={"roster": roster, "space": namespace, **outline.about})
+
+
+def load_outline(shelf: Shelf) -> Outline | None:
+    if (entry := replace(shelf, lazy=False).load(_OUTLINE)) is None:
+        return None
+    shelf.touch()
+    about = json.loads(entry["outline"].tobytes())
+    namespace: dict[str, Any] = {
+        k: tuple(v) if isinstance(v, list) else v for k, v in about.pop("space").items()
+    }
+    return Outline(Namespace(**namespace), _roster(about.pop("roster")), about)
+
+
+def store_evidence(shelf: Shelf, study: Evidence, names: GeneNames) -> StoredEvidence:
+    results = {step: shelf.store(label_of(step), arrays) for step, arrays in study.results.items()}
+    if shelf.folder is not None:
+        texts = [
+            None if s is None else s.fillna("").tolist() for s in (names.symbols, names.former)
+        ]
+        described = [study.key, _plain(study.roster), list(map(vars, study.decisions))]
+        _store_texts(shelf, _DESCRIPTION, described=described, genes=[names.ids.tolist(), *texts])
+    return StoredEvidence(study.name, study.key, study.roster, study.decisions, results)
+
+
+def load_results_of(shelf: Shelf, steps: tuple[Step, ...]) -> dict[Step, Named]:
+    """Those of the steps' results that are here."""
+    return {step: found for step in steps if (found := shelf.load(label_of(step))) is not None}
+
+
+def load_evidence(
+    shelf: Shelf, name: str, results: dict[Step, Named]
+) -> tuple[StoredEvidence, GeneNames] | None:
+    if (entry := replace(shelf, lazy=False).load(_DESCRIPTION)) is None:
+        return None
+    shelf.touch()
+    key, roster, decisions = json.loads(entry["described"].tobytes())
+    decided = tuple(Decision(**decision) for decision in decisions)
+    return StoredEvidence(name, key, _roster(roster), decided, results), _names(
+        entry["genes"].tobytes()
+    )
+
+
+def _store_texts(shelf: Shelf, label: str, **texts: object) -> None:
+    if shelf.folder is not None:
+        encoded = {name: json.dumps(text, default=np.generic.item) for name, text in texts.items()}
+        shelf.store(
+            label, {name: np.frombuffer(text.encode(), "u1") for name, text in encoded.items()}
         )
 
 
-def _file_name(label: str) -> str:
-    return f"{hashlib.sha256(label.encode()).hexdigest()[:24]}.entry"
+def _plain(roster: Roster) -> list[Any]:
+    return [roster.samples, roster.design.to_json(), roster.fingerprints]
+
+
+def _roster(plain: list[Any]) -> Roster:
+    return Roster(tuple(plain[0]), Design.from_json(plain[1]), tuple(plain[2]))
 
 
 @lru_cache(8)
-def _named_genes(genes: bytes, symbols: bytes) -> tuple["pd.Index[str]", "pd.Series[str] | None"]:
+def _names(encoded: bytes) -> GeneNames:
     """Studies on one platform have the same list, which is decoded once."""
-    index, names = pd.Index(json.loads(genes), dtype=str, name="gene"), json.loads(symbols)
-    return index, None if names is None else pd.Series([name or None for name in names], index)
-
-
-@dataclass
-class CachedWork(Work):
-    shelf: Shelf = field(default_factory=Shelf)
-
-    def result(self, step: Step) -> Arrays:
-        if step not in self.done:
-            found = self.shelf.load(repr(step))
-            if found is None:
-                self.shelf.store(repr(step), found := step.run(self))
-            self.done[step] = found
-        return self.done[step]
+    ids, *texts = json.loads(encoded)
+    index = pd.Index(ids, dtype=str, name="gene")
+    return GeneNames(
+        index, *(t and pd.Series([s or None for s in t], index, object) for t in texts)
+    )
 
 
 def usage(folder: Path) -> tuple[int, int]:
     """The number of files under `folder`, and their bytes."""
-    sizes = [
-        Path(root, name).lstat().st_size for root, _, names in os.walk(folder) for name in names
-    ]
+    sizes = list(_sizes(folder))
     return len(sizes), sum(sizes)
 
 
-def clear_results(cache: Path) -> None:
-    """Remove the studies' entries, and nothing else that the folder may hold."""
-    for shelf in (cache / FOLDER).glob("[0-9a-f]" * 40):
-        shutil.rmtree(shelf)
+def _sizes(folder: Path) -> Iterator[int]:
+    for root, _, names in os.walk(folder):
+        for name in names:
+            # Another run may be trimming too.
+            with suppress(FileNotFoundError):
+                yield Path(root, name).lstat().st_size
+
+
+def trim(cache: Path, size: int) -> None:
+    """Remove the results that were used longest ago, until the rest fit in `size` bytes."""
+    shelves = []
+    for shelf in (cache / FOLDER).glob(_SHELVES):
+        with suppress(FileNotFoundError):
+            shelves.append((shelf.stat().st_mtime_ns, shelf))
+    kept = 0
+    for _, shelf in sorted(shelves, reverse=True):
+        kept += max(usage(shelf)[1], 1)
+        if kept > size:
+            with suppress(FileNotFoundError):
+                shutil.rmtree(shelf)

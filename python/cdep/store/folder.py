@@ -15,13 +15,17 @@ from cdep._arrays import Arrays
 from cdep.errors import InputError
 from cdep.formats.tsv import read_tsv, write_tsv
 from cdep.meta.registry import METHODS
+from cdep.model.calls import Cutoffs
+from cdep.model.effects import EFFECT_ARRAYS, StudyEffects
+from cdep.model.results import MetaResult
 from cdep.model.run import Results
 from cdep.store.atomic import RECORD, checksum, staged
+from cdep.store.migration import from_format_1
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ARRAYS = "details.npz"
-_DESCRIBED = ("hypothesis", "studies", "options", "summary", "notes")
-_LAYOUT = ("format_version", "methods", "tables", "columns", "files")
+_DESCRIBED = ("hypothesis", "options", "summary", "notes")
+_LAYOUT = ("format_version", "methods", "cutoffs", "tables", "columns", "files")
 
 Exports = Mapping[str, Callable[[Results, Path], object]]
 """Further files, such as the report: each one's name, and the function that writes it."""
@@ -35,6 +39,7 @@ def save_results(results: Results, folder: Path, exports: Exports) -> None:
     tables = {name: result.table.reset_index() for name, result in results.items()}
     tables |= {"studies": results.studies, "samples": results.samples, **results.tables}
     owners = {"run": results.arrays} | {name: result.arrays for name, result in results.items()}
+    owners["effects"] = _packed(results.main)
     with staged(folder) as stage, ThreadPoolExecutor(1) as beside:
         arrays = beside.submit(_write_arrays, owners, stage / _ARRAYS)
         for name, table in tables.items():
@@ -49,12 +54,41 @@ def save_results(results: Results, folder: Path, exports: Exports) -> None:
                 name: {part: getattr(result, part) for part in _DESCRIBED}
                 for name, result in results.items()
             },
+            "cutoffs": vars(results.main.cutoffs),
             "tables": list(results.tables),
             "columns": {name: _kinds(table) for name, table in tables.items()},
             "files": {p.name: known.get(p.name) or checksum(p) for p in sorted(stage.iterdir())},
         }
         text = json.dumps(record, indent=1, ensure_ascii=False, default=np.generic.item)
         (stage / RECORD).write_text(text + "\n", encoding="utf-8")
+
+
+def _packed(result: MetaResult) -> Arrays:
+    """Studies that have the same genes share one list of places."""
+    effects = result.per_study
+    lists = {
+        places.astype(np.int32).tobytes(): places
+        for places in {id(p): p for p in effects.places}.values()
+    }
+    numbers = {content: number for number, content in enumerate(lists)}
+    names = [effects.studies, effects.genes.tolist(), effects.measures, result.former_symbols]
+    return effects.arrays | {
+        "names": np.frombuffer(json.dumps(names).encode(), np.uint8),
+        "sizes": effects.sizes,
+        "lists": np.frombuffer(b"".join(lists), np.int32),
+        "list_sizes": np.array([len(places) for places in lists.values()]),
+        "list_of": np.array([numbers[p.astype(np.int32).tobytes()] for p in effects.places]),
+    }
+
+
+def _unpacked(arrays: Arrays) -> tuple[StudyEffects, dict[str, str]]:
+    studies, genes, measures, former_symbols = json.loads(arrays["names"].tobytes())
+    lists = np.split(arrays["lists"], np.cumsum(arrays["list_sizes"])[:-1])
+    places = tuple(lists[number] for number in arrays["list_of"])
+    index, own = pd.Index(genes, dtype=str, name="gene"), {n: arrays[n] for n in EFFECT_ARRAYS}
+    return StudyEffects(
+        tuple(studies), index, places, own, measures, arrays["sizes"]
+    ), former_symbols
 
 
 def _kinds(table: pd.DataFrame) -> dict[str, str]:
@@ -90,35 +124,47 @@ def load_results(folder: str | PathLike[str]) -> Results:
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{folder} is damaged ({error}). Run the analysis again.") from error
+        raise InputError(
+            f"{folder} is damaged ({error}). Run the analysis again, into another folder."
+        ) from error
 
 
 def _read(folder: Path, record: dict[str, Any]) -> Results:
     def table(name: str) -> pd.DataFrame:
         return read_tsv(_unchanged(folder, f"{name}.tsv", record), record["columns"][name])
 
-    arrays: dict[str, Arrays] = {name: {} for name in ("run", *record["methods"])}
+    arrays: dict[str, Arrays] = {name: {} for name in ("run", "effects", *record["methods"])}
     with np.load(_unchanged(folder, _ARRAYS, record), allow_pickle=False) as archive:
         for member in archive:
             owner, name = member.split(".")
             arrays[owner][name] = archive[member]
+    names = (*record["methods"], "studies", "samples", *record["tables"])
+    tables = {name: table(name) for name in names}
+    if record["format_version"] == 1:
+        from_format_1(record, tables, arrays)
+    per_study, former_symbols = _unpacked(arrays["effects"])
     methods = {
         name: METHODS[name].result_type(
             method=name,
-            table=table(name).set_index("gene"),
+            table=tables.pop(name).set_index("gene"),
+            per_study=per_study,
             arrays=arrays[name],
+            cutoffs=Cutoffs(**record["cutoffs"]),
+            former_symbols=former_symbols,
             **{part: tuple(v) if isinstance(v, list) else v for part, v in described.items()},
         )
         for name, described in record["methods"].items()
     }
-    tables = {name: table(name) for name in record["tables"]}
     own = {key: value for key, value in record.items() if key not in _LAYOUT}
-    return Results(methods, table("studies"), table("samples"), tables, own, arrays["run"])
+    return Results(
+        methods, tables.pop("studies"), tables.pop("samples"), tables, own, arrays["run"]
+    )
 
 
 def _unchanged(folder: Path, name: str, record: Mapping[str, Any]) -> Path:
     if Path(name).name != name or checksum(folder / name) != record["files"][name]:
         raise InputError(
-            f"{folder / name} is not as cdep wrote it. Restore it, or run the analysis again."
+            f"{folder / name} is not as cdep wrote it. Restore it; or move it out of the folder, "
+            "and run the analysis again."
         )
     return folder / name

@@ -1,41 +1,54 @@
 """CDEP: the consistent differential expression pattern (Tsoi 2011)."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cdep._arrays import SIDES, Arrays, Floats
-from cdep.errors import require_choice
+from cdep._arrays import SIDES, Arrays, Floats, Singles
+from cdep.fdr import joint_false_discovery
+from cdep.formats.files import AnyPath
 from cdep.meta import likelihood
 from cdep.meta.likelihood import FalsePositiveStep
-from cdep.meta.method import Method
+from cdep.meta.member import Studies
+from cdep.meta.method import Findings, Method
+from cdep.meta.methods import cdep_figures
+from cdep.meta.methods.cdep_result import CdepResult
+from cdep.meta.methods.rank_product import RankProductOptions
 from cdep.meta.nulls.shuffle import Shuffled, shuffle_test
-from cdep.meta.nulls.strata import StrataStep, strata_with_noise
+from cdep.meta.nulls.strata import strata_with_noise, stratified
 from cdep.meta.panel import Panel
-from cdep.model.results import USUAL_FDR, MetaResult
-from cdep.per_study.contrast import ratio
-from cdep.per_study.mixture import Mixture
-from cdep.per_study.rank_product import RankProductStep
-from cdep.study import Study
+from cdep.model.calls import Cutoffs
+from cdep.model.chart import Figure
+from cdep.model.design import FOLD_CHANGE, HAZARD
+from cdep.model.results import MetaResult
+from cdep.per_study.strata import StrataStep
+
+__all__ = ["Cdep", "CdepResult", "cdep"]
 
 _NULL_GRID = 121
 _WORST_R_HAT = 1.05
+_FITS = {"map": "at its posterior mode", "mcmc": "by Markov chain Monte Carlo"}
+# CDEP is starved where the pooled test calls this many genes, and this many times as many.
+_PLENTY, _STARVED_RATIO = 20, 20
 
 
 def cdep(
-    studies: Iterable[Study],
+    studies: Studies,
     *,
     permutations: int = 1000,
     seed: int = 0,
     null: str | None = None,
     mixture: str = "map",
+    pairs: str | None = None,
     as_published: bool = False,
+    gene_info: AnyPath | None = None,
     threads: int | None = None,
-) -> "CdepResult":
+) -> CdepResult:
     """Find the genes that the studies call, in one direction, more consistently than chance.
 
     Each study's rank product gives each gene an FDR, F. At a threshold l, the likelihood that a
@@ -46,7 +59,9 @@ def cdep(
     Args:
         null: The rank product's null: "labels", or "genes" (the default as published).
         mixture: How the Beta mixture is fitted: "map", or "mcmc" with PyMC.
-        as_published: Use the paper's null, and shuffle filled-in values too.
+        pairs: "auto", or "all" (the default as published); see `cdep.rank_product`.
+        as_published: Use the paper's null and every pair, and shuffle filled-in values too.
+        gene_info: NCBI's gene_info file, to join Entrez ids, Ensembl ids and symbols.
 
     Example:
         >>> import cdep
@@ -55,137 +70,176 @@ def cdep(
         >>> bool((simulation.truth.loc[called.index, "kind"] == "consistent").mean() > 0.9)
         True
     """
-    null = default_null(as_published) if null is None else null
-    return Cdep(permutations, seed, null, mixture, as_published).analyse(studies, threads)
-
-
-def default_null(as_published: bool) -> str:
-    return "genes" if as_published else "labels"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class CdepResult(MetaResult):
-    """A `MetaResult` that can explain each gene's score."""
-
-    @property
-    def lowest_fdr(self) -> float:
-        """The least FDR that a gene called as strongly as any, in every study, could get."""
-        return float(min(self.summary[f"lowest_fdr_{side}"] for side in SIDES))
-
-    def explain(self, gene: str) -> pd.DataFrame:
-        """A row a study: the gene's fold change, and for each direction its F and its share of
-        the score. Where a study lacks the gene, F is that study's median."""
-        place = self._places([gene])
-        f = self._filled_f(place)
-        terms = _terms(f, self.arrays["rates"])[..., 0]
-        columns = {"log2_fold_change": self.arrays["fold_change"][:, place[0]]}
-        for side, side_f, side_terms in zip(SIDES, f[..., 0], terms, strict=True):
-            columns |= {f"f_{side}": side_f, f"share_{side}": ratio(side_terms, side_terms.sum())}
-        return pd.DataFrame(columns, pd.Index(self.studies, name="study"), dtype=float).sort_index()
-
-    def q_curves(self, genes: Iterable[str], *, side: str = "up") -> pd.DataFrame:
-        """Q, the minus log likelihood, as genes x FDR thresholds."""
-        require_choice("side", side, SIDES)
-        genes = [genes] if isinstance(genes, str) else list(genes)
-        f, row = self._filled_f(self._places(genes)), SIDES.index(side)
-        q = likelihood.minus_log_likelihood(f[row], self.arrays["rates"][row])
-        return pd.DataFrame(q, genes, pd.Index(likelihood.THRESHOLDS, name="threshold"))
-
-    def mixture(self, study: str, *, side: str = "up") -> Mixture:
-        """The Beta mixture that was fitted to one study's p-values."""
-        require_choice("study", study, self.studies)
-        require_choice("side", side, SIDES)
-        at = SIDES.index(side), self.studies.index(study)
-        diagnostics = (None if np.isnan(v) else float(v) for v in self.arrays["diagnostics"][at])
-        return Mixture(self.arrays["weights"][at], self.arrays["shapes"][at], *diagnostics)
-
-    def _places(self, genes: list[str]) -> NDArray[np.intp]:
-        return self.genes.get_indexer(pd.Index([self.gene_id(gene) for gene in genes]))
-
-    def _filled_f(self, places: NDArray[np.intp]) -> NDArray[Any]:
-        f = self.arrays["f"][..., places]
-        return np.where(np.isnan(f), self.arrays["median_f"][..., None], f)
+    method = Cdep(permutations, seed, null, pairs, as_published, mixture)
+    return method.analyse(studies, gene_info, threads)
 
 
 @dataclass(frozen=True)
-class Cdep(Method[CdepResult]):
-    permutations: int = 1000
-    seed: int = 0
-    null: str = "labels"
+class Cdep(RankProductOptions, Method[CdepResult]):
     mixture: str = "map"
-    as_published: bool = False
 
     name = "cdep"
     title = "CDEP"
-    citation = "Tsoi et al. (2011), BMC Bioinformatics 12:438"
     result_type = CdepResult
 
     def steps(self) -> tuple[FalsePositiveStep, StrataStep]:
-        ranks = RankProductStep(self.permutations, self.null, self.seed)
-        return FalsePositiveStep(ranks, self.mixture), StrataStep()
+        return FalsePositiveStep(self.ranks(), self.mixture), StrataStep()
 
-    def combine(self, panel: Panel, threads: int | None) -> CdepResult:
+    def find(self, panel: Panel) -> Findings:
         step, _ = self.steps()
         kept = ("median_f", "rates", "weights", "shapes", "diagnostics", "histogram")
         arrays: Arrays = {name: panel.stack(step, name) for name in kept}
-        arrays["f"] = panel.matrix(step, "f", np.float32)
-        arrays["fold_change"] = panel.fold_changes.astype(np.float32)
-        shuffled, arrays["null_scores"] = self._shuffle(arrays, panel, threads)
+        terms = _Terms(panel, step, arrays)
+        shuffled, arrays["null_scores"] = self._shuffle(terms, panel)
         arrays["null_p"] = shuffled.probe_p
         fdr = shuffled.fdr
         lowest = np.minimum(shuffled.probe_p[:, -1] * len(panel.genes), np.nanmin(fdr, axis=1))
-        return self.result(
-            panel,
+        return Findings(
             "Tests whether the studies agree on a gene's change, in one direction, "
             "more than they would by chance.",
-            panel.tabulate(fdr, shuffled.scores, {"score": shuffled.scores}),
-            summary={f"lowest_fdr_{side}": float(v) for side, v in zip(SIDES, lowest, strict=True)},
-            notes=_notes(lowest, arrays["diagnostics"][..., 0], panel.names),
+            shuffled.p,
+            fdr,
+            shuffled.scores,
+            {"score": shuffled.scores},
+            {f"lowest_fdr_{side}": float(v) for side, v in zip(SIDES, lowest, strict=True)},
             arrays=arrays,
         )
 
-    def _shuffle(
-        self, arrays: Arrays, panel: Panel, threads: int | None
-    ) -> tuple[Shuffled, Floats]:
+    def _shuffle(self, terms: "_Terms", panel: Panel) -> tuple[Shuffled, Floats]:
         """The shuffle, and the scores that it was probed at, up to the best that a gene can get."""
-        terms = _terms(arrays["f"], arrays["rates"])
-        fills = _terms(arrays["median_f"][..., None], arrays["rates"])
-        lacking = ~panel.measured
-        np.copyto(terms, fills, where=lacking)
-        probes = np.linspace(0, terms.max(axis=2).sum(axis=1, dtype=float), _NULL_GRID, axis=1)
-        offsets = np.zeros((2, len(panel.genes)))
-        if not self.as_published:
+        probes = np.linspace(0, terms.best.sum(axis=1, dtype=float), _NULL_GRID, axis=1)
+        if self.as_published:
+            everywhere = replace(panel, places=(np.arange(len(panel.genes)),) * len(panel.studies))
+            shuffled = stratified(everywhere, terms.filled(), [0] * len(panel.studies))
+        else:
+            shuffled = stratified(panel, terms.measured(), strata_with_noise(panel))
+        found = shuffle_test(
+            shuffled,
+            genes=len(panel.genes),
             # A platform's gaps are no accident, so the filled-in values stay where they are.
-            offsets = terms.sum(axis=1, where=lacking, dtype=float)
-            np.copyto(terms, np.nan, where=lacking)
-        shuffled = shuffle_test(
-            terms,
-            strata=None if self.as_published else strata_with_noise(panel),
-            offsets=offsets,
-            scales=np.where(lacking.all(axis=0), np.nan, 1.0),
+            offsets=0.0 if self.as_published else terms.total(np.zeros_like(terms.fills)),
+            scales=np.where(panel.tally["studies_measured"] == 0, np.nan, 1.0),
             probes=probes,
             permutations=self.permutations,
             seed=self.seed,
-            threads=threads,
+            threads=panel.threads,
         )
-        return shuffled, probes
+        return found, probes
+
+    def explained(self, found: Findings, panel: Panel, cutoffs: Cutoffs) -> Findings:
+        step, called = self.steps()[0], found.joint_fdr <= cutoffs.fdr
+        terms = _Terms(panel, step, found.arrays)
+        cut = np.where(called, found.strength, np.inf).min(axis=1, keepdims=True)
+        reachable = terms.total(terms.best) >= cut * (1 - 1e-5)
+        tested = ~np.isnan(found.p[0]) & (reachable.any(axis=0) | ~called.any())
+        notes = [*_starvation(found, called, tested, panel, cutoffs.fdr), *_caveats(found, panel)]
+        arrays = {**found.arrays, "f": panel.joined(step, "f")}
+        summary = {**found.summary, **self.pairs_used(panel, step)}
+        return replace(found, notes=tuple(notes), arrays=arrays, tested=tested, summary=summary)
+
+    def rankings_without(self, panel: Panel, whole: Any) -> Iterator[tuple[int, Floats, int]]:
+        """The score is a sum over studies, so that without one study needs no rerun."""
+        terms = _Terms(panel, self.steps()[0], whole.arrays)
+        total = np.zeros((2, len(panel.genes)))
+        for own in terms.filled():
+            total += own
+        for index, own in enumerate(terms.filled()):
+            # Rounded, so that the subtraction leaves no trace of this study in the order of ties.
+            yield index, (total - own).astype(np.float32).astype(float), len(panel.studies) - 1
+
+    @classmethod
+    def citation(cls, result: MetaResult) -> str:
+        return "Tsoi et al. (2011), BMC Bioinformatics 12:438"
+
+    @classmethod
+    def sentence(cls, result: MetaResult, cited: str) -> str:
+        test = _own_test(result.effect) or f"rank product ({cls.null_in_words(result)})"
+        return (
+            f"Genes that change consistently were identified with CDEP {cited}: each study was "
+            f"tested by {test}, its false positive rate was estimated from a Beta mixture fitted "
+            f"{_FITS[result.options['mixture']]}, and the expected likelihood across studies was "
+            f"compared with {result.options['permutations']:,} shuffles of the genes within studies"
+        )
+
+    @classmethod
+    def figures(cls, result: CdepResult) -> Iterable[Figure]:
+        return cdep_figures.figures(result)
+
+    @classmethod
+    def evidence(cls, table: pd.DataFrame, side: str) -> Floats:
+        return table[f"score_{side}"].to_numpy(float)
 
 
-def _terms(f: NDArray[Any], rates: Floats) -> NDArray[np.float32]:
-    tables = likelihood.terms_by_level(rates).astype(np.float32)
-    terms = np.empty(f.shape, np.float32)
-    for at in np.ndindex(f.shape[:2]):
-        terms[at] = tables[at].take(likelihood.level(f[at]))
-    return terms
+class _Terms:
+    """Each study's share of the score. `fills` and `best` are up and down x studies."""
+
+    def __init__(self, panel: Panel, step: FalsePositiveStep, arrays: Arrays) -> None:
+        self._panel, self._step = panel, step
+        self._tables = likelihood.terms_by_level(arrays["rates"]).astype(np.float32)
+        levels = likelihood.level(arrays["median_f"])[..., None]
+        self.fills: Singles = np.take_along_axis(self._tables, levels, axis=2)[..., 0]
+
+    @cached_property
+    def best(self) -> Singles:
+        return np.stack([np.fmax.reduce(own, axis=1) for own in self.measured()], axis=1)
+
+    def measured(self) -> Iterator[Singles]:
+        """Up and down x each study's own genes, NaN where it could not test one."""
+        for index, f in enumerate(self._panel.each(self._step, "f")):
+            sides = zip(self._tables[:, index], likelihood.level(f), strict=True)
+            terms = np.array([table.take(levels) for table, levels in sides])
+            yield np.where(np.isnan(f), np.float32(np.nan), terms)
+
+    def filled(self) -> Iterator[Singles]:
+        """Up and down x all genes, with the term of a study's median F in its gaps."""
+        for own, places, fills in zip(
+            self.measured(), self._panel.places, self.fills.T, strict=True
+        ):
+            whole = np.repeat(fills[:, None], len(self._panel.genes), axis=1)
+            whole[:, places] = np.where(np.isnan(own), fills[:, None], own)
+            yield whole
+
+    def total(self, where_measured: NDArray[Any]) -> Floats:
+        """Every gene's score, were these the terms of each study that measured it."""
+        gains = (where_measured.astype(float) - self.fills).T
+        own = (gain[:, None] * has for gain, has in zip(gains, self._panel.has(), strict=True))
+        return np.asarray(self.fills.sum(axis=1, dtype=float)[:, None] + self._panel.total(own))
 
 
-def _notes(lowest: Floats, r_hat: Floats, names: tuple[str, ...]) -> Iterator[str]:
-    for side, value in zip(SIDES, lowest, strict=True):
-        if value > USUAL_FDR:
-            yield (
-                f"Even a gene called {side} in every study could not get below FDR {value:.2g}: "
-                "so much agreement is common by chance here. See the replicability method."
-            )
-    for name, worst in zip(names, r_hat.max(axis=0), strict=True):
+def _starvation(
+    found: Findings, called: NDArray[Any], tested: NDArray[Any], panel: Panel, level: float
+) -> Iterator[str]:
+    pooled = joint_false_discovery(panel.pooled.p) <= level
+    for side, own, others in zip(SIDES, called.sum(axis=1), pooled.sum(axis=1), strict=True):
+        if not own and (lowest := found.summary[f"lowest_fdr_{side}"]) > level:
+            why = f"even one called {side} in every study could not get below FDR {lowest:.2g}"
+        elif others >= max(_PLENTY, _STARVED_RATIO * own):
+            why = "it needs studies that each call a gene on their own, and few here do"
+        else:
+            continue
+        yield (
+            f"CDEP is starved for genes that go {side}: {why}. It calls {own:,}, and the pooled "
+            f"test (random_effects) calls {others:,}."
+        )
+    if missed := int((pooled.any(axis=0) & ~tested).sum()):
+        yield (
+            "CDEP is starved for genes that few platforms have: it could not call "
+            f"{int((~tested).sum()):,} of them however much they changed, and the pooled test "
+            f"(random_effects) calls {missed:,} of those."
+        )
+
+
+def _caveats(found: Findings, panel: Panel) -> Iterator[str]:
+    if test := _own_test(panel.effect):
+        yield f"The rank product does not apply to this design, so each study's F is from {test}."
+    for name, worst in zip(
+        panel.names, found.arrays["diagnostics"][..., 0].max(axis=0), strict=True
+    ):
         if worst > _WORST_R_HAT:
             yield f"The mixture's chains for study {name!r} disagree (R-hat {worst:.2f})."
+
+
+def _own_test(effect: str) -> str | None:
+    return (
+        None if effect == FOLD_CHANGE else "Cox's model" if effect == HAZARD else "the moderated t"
+    )

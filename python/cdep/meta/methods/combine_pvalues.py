@@ -2,34 +2,36 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from cdep._arrays import Floats
+from cdep._arrays import Arrays, Floats
 from cdep.errors import InputError, listing, require_choice, require_whole
 from cdep.fdr import false_discovery
-from cdep.meta.method import Method
-from cdep.meta.panel import Panel
-from cdep.meta.ready_made import StudiesOrTables, p_value_panel
+from cdep.formats.files import AnyPath
+from cdep.meta.member import Studies
+from cdep.meta.method import Findings, Method
+from cdep.meta.panel import Block, Panel
 from cdep.model.results import MetaResult
 from cdep.per_study.contrast import ratio
-from cdep.per_study.p_values import p_value_step
-from cdep.per_study.step import Step
+from cdep.per_study.p_values import PValueStep, tests_in_words
 
 COMBINERS = ("fisher", "stouffer", "minimum", "maximum", "ordered", "cauchy")
 _TINY = 1e-300
 
 
 def combine_pvalues(
-    studies: StudiesOrTables,
+    studies: Studies,
     *,
     method: str = "stouffer",
     weights: Mapping[str, float] | None = None,
     r: int | None = None,
     test: str = "moderated_t",
     seed: int = 0,
+    gene_info: AnyPath | None = None,
     threads: int | None = None,
 ) -> MetaResult:
     """Combine each gene's one-sided p-values over the studies that measured it.
@@ -52,43 +54,72 @@ def combine_pvalues(
         >>> cdep.meta.combine_pvalues(studies, method="fisher").options["method"]
         'fisher'
     """
-    if weights is not None and not isinstance(weights, Mapping | pd.Series):
-        raise InputError("weights must map each study's name to a number (a dict or a Series).")
-    combiner = CombinedPValues(method, None if weights is None else dict(weights), r, test, seed)
-    return combiner.combine(p_value_panel(studies, combiner, threads), threads)
+    combiner = CombinedPValues(method, weights, r, test, seed)
+    return combiner.analyse(studies, gene_info, threads)
 
 
 @dataclass(frozen=True)
 class CombinedPValues(Method[MetaResult]):
     method: str = "stouffer"
-    weights: dict[str, float] | None = None
+    weights: Mapping[str, float] | None = None
     r: int | None = None
     test: str = "moderated_t"
     seed: int = 0
 
     name = "combine_pvalues"
     title = "Combined p-values"
-    citation = "Whitlock (2005), Journal of Evolutionary Biology 18:1368"
 
-    def steps(self) -> tuple[Step]:
+    def __post_init__(self) -> None:
+        if self.weights is not None:
+            if not isinstance(self.weights, Mapping | pd.Series):
+                raise InputError(
+                    "weights must map each study's name to a number (a dict or a Series)."
+                )
+            object.__setattr__(self, "weights", dict(self.weights))
+        super().__post_init__()
+
+    def steps(self) -> tuple[PValueStep]:
         require_choice("method", self.method, COMBINERS)
         for option, owner in (("weights", "stouffer"), ("r", "ordered")):
             if getattr(self, option) is not None and self.method != owner:
                 raise InputError(f"{option} applies only to method={owner!r}.")
-        return (p_value_step(self.test, self.seed),)
+        return (PValueStep(self.test, self.seed),)
 
     def require_count(self, studies: int) -> None:
         if self.r is not None:
             require_whole("r", self.r, 1, studies)
 
-    def combine(self, panel: Panel, threads: int | None) -> MetaResult:
-        self.require_count(len(panel.studies))
-        p = panel.matrix(self.steps()[0], "p").clip(_TINY)
+    def find(self, panel: Panel) -> Findings:
+        found = panel.by_blocks(partial(self._combined, self._weights(panel)))
+        log_p, evidence = found["log_p"], found["evidence"]
+        return Findings(
+            f"Tests whether a gene changes in at least one study (the {self.method} combination).",
+            np.exp(evidence),
+            false_discovery(np.exp(evidence), evidence),
+            -log_p,
+            {"p": np.exp(log_p), "log10_p": log_p / np.log(10)},
+        )
+
+    @classmethod
+    def citation(cls, result: MetaResult) -> str:
+        return "Whitlock (2005), Journal of Evolutionary Biology 18:1368"
+
+    @classmethod
+    def sentence(cls, result: MetaResult, cited: str) -> str:
+        way = result.options["method"].title()
+        return f"The p-values of {tests_in_words(result)} were combined by the {way} method {cited}"
+
+    @classmethod
+    def evidence(cls, table: pd.DataFrame, side: str) -> Floats:
+        return -table[f"log10_p_{side}"].to_numpy(float)
+
+    def _combined(self, weights: Floats, block: Block) -> Arrays:
+        p = block.matrix(self.steps()[0], "p").clip(_TINY)
         counts = (~np.isnan(p[0])).sum(axis=0).astype(float)
         counts[counts == 0] = np.nan
         quiet = np.zeros(len(counts), bool)
         if self.method == "stouffer":
-            log_p = _stouffer(p, self._weights(panel))
+            log_p = _stouffer(p, weights)
         elif self.method in ("fisher", "cauchy"):
             log_p = (_fisher if self.method == "fisher" else _cauchy)(p, counts)
         else:
@@ -96,17 +127,11 @@ class CombinedPValues(Method[MetaResult]):
             log_p, chosen = _ordered(p, counts, np.broadcast_to(ranks[self.method], counts.shape))
             # A quiet gene has p near a half everywhere, and a half to the n-th power is small.
             quiet = (chosen >= 0.5) & ~np.isnan(log_p) & (self.method != "minimum")
-        columns = {"p": np.exp(log_p), "log10_p": log_p / np.log(10)}
-        evidence = np.where(quiet, 0, log_p)
-        return self.result(
-            panel,
-            f"Tests whether a gene changes in at least one study (the {self.method} combination).",
-            panel.tabulate(false_discovery(np.exp(evidence), evidence), -log_p, columns),
-        )
+        return {"log_p": log_p, "evidence": np.where(quiet, 0, log_p)}
 
     def _weights(self, panel: Panel) -> Floats:
         if self.weights is None:
-            sizes = np.array([len(study.roster.samples) for study in panel.studies], float)
+            sizes = np.array([sum(study.roster.design.sizes) for study in panel.studies], float)
             return np.sqrt(sizes) if sizes.all() else np.ones_like(sizes)
         given = (self.weights.get(name) for name in panel.names)
         weights = np.array([each if isinstance(each, Real) else np.nan for each in given], float)

@@ -1,26 +1,30 @@
 """Replicability: changed in at least r studies, by AdaFilter."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from cdep._arrays import Floats
+from cdep._arrays import Arrays, Floats
 from cdep.errors import require_whole
 from cdep.fdr import false_discovery
-from cdep.meta.method import Method
-from cdep.meta.panel import Panel
-from cdep.meta.ready_made import StudiesOrTables, p_value_panel
+from cdep.formats.files import AnyPath
+from cdep.meta.member import Studies
+from cdep.meta.method import Findings, Method
+from cdep.meta.panel import Block, Panel
 from cdep.model.results import MetaResult
-from cdep.per_study.p_values import p_value_step
-from cdep.per_study.step import Step
+from cdep.per_study.p_values import PValueStep, tests_in_words
+
+_MANY_STUDIES = 10
 
 
 def replicability(
-    studies: StudiesOrTables,
+    studies: Studies,
     *,
     r: int | None = None,
     test: str = "moderated_t",
     seed: int = 0,
+    gene_info: AnyPath | None = None,
     threads: int | None = None,
 ) -> MetaResult:
     """Test whether each gene changes, in one direction, in at least `r` studies.
@@ -28,6 +32,9 @@ def replicability(
     With a gene's n sorted one-sided p-values, F = (n - r + 1) p(r-1) and S = (n - r + 1) p(r).
     Its adjusted value is the monotone envelope of S x #{F <= S} / rank(S) (Wang, Gui, Su, Sabatti
     and Owen 2022). A gene that fewer than `r` studies measured is not tested.
+
+    That rests on one study's p, so it fades as studies are added. Past ten of them, a gene may
+    also pass by Fisher's test of its n - r + 1 weakest studies, and each test gets half the FDR.
 
     Args:
         studies: Studies, or tables from limma, DESeq2, edgeR or GEO2R (frames or paths), as a
@@ -40,8 +47,7 @@ def replicability(
         >>> cdep.meta.replicability(cdep.simulate(genes=500).studies).summary["r"]
         4
     """
-    method = Replicability(r, test, seed)
-    return method.combine(p_value_panel(studies, method, threads), threads)
+    return Replicability(r, test, seed).analyse(studies, gene_info, threads)
 
 
 @dataclass(frozen=True)
@@ -52,32 +58,72 @@ class Replicability(Method[MetaResult]):
 
     name = "replicability"
     title = "Replicability (AdaFilter)"
-    citation = "Wang, Gui, Su, Sabatti and Owen (2022), Annals of Statistics 50:1890"
 
-    def steps(self) -> tuple[Step]:
-        return (p_value_step(self.test, self.seed),)
+    def steps(self) -> tuple[PValueStep]:
+        return (PValueStep(self.test, self.seed),)
 
     def require_count(self, studies: int) -> None:
         if self.r is not None:
             require_whole("r", self.r, 1, studies)
 
-    def combine(self, panel: Panel, threads: int | None) -> MetaResult:
+    def find(self, panel: Panel) -> Findings:
         count = len(panel.studies)
-        self.require_count(count)
-        r = self.r or count // 2 + 1
-        ordered = panel.matrix(self.steps()[0], "p")
-        ordered.sort(axis=1)
-        others = (~np.isnan(ordered)).sum(axis=1) - r + 1
-        selection = others * ordered[:, r - 1]
-        filtering = others * ordered[:, r - 2] if r > 1 else np.zeros_like(selection)
-        p = np.array([_filtered(*side) for side in zip(selection, filtering, strict=True)])
-        fdr = false_discovery(p, selection)
-        return self.result(
-            panel,
+        r = min(self.r or count // 2 + 1, count)
+        found = panel.by_blocks(partial(_conjunctions, self.steps()[0], r))
+        fdr, joint = (_adjusted(found, rows) for rows in (2, 1))
+        p = found["selection"]
+        if "fisher" in found:
+            p = 2 * np.fmin(p, found["fisher"])
+        return Findings(
             f"Tests whether a gene changes the same way in at least {r} of the {count} studies.",
-            panel.tabulate(fdr, -selection, {"p": np.minimum(selection, 1)}),
-            summary={"r": int(r)},
+            p,
+            fdr,
+            -p,
+            {"p": np.minimum(p, 1)},
+            {"r": int(r)},
+            joint=joint,
         )
+
+    @classmethod
+    def citation(cls, result: MetaResult) -> str:
+        return "Wang, Gui, Su, Sabatti and Owen (2022), Annals of Statistics 50:1890"
+
+    @classmethod
+    def sentence(cls, result: MetaResult, cited: str) -> str:
+        count, also = (
+            len(result.studies),
+            " and Fisher's partial conjunction test, each at half the FDR",
+        )
+        return (
+            f"Change in at least {result.summary['r']} of the {count} studies was tested with "
+            f"AdaFilter {cited}{also * (count > _MANY_STUDIES)}, on {tests_in_words(result)}"
+        )
+
+
+def _conjunctions(step: PValueStep, r: int, block: Block) -> Arrays:
+    from scipy.special import gammaincc
+
+    ordered = block.matrix(step, "p")
+    ordered.sort(axis=1)
+    others = (~np.isnan(ordered)).sum(axis=1) - r + 1
+    selection = others * ordered[:, r - 1]
+    found = {"selection": selection, "filtering": others * (ordered[:, r - 2] if r > 1 else 0.0)}
+    if len(block.studies) > _MANY_STUDIES:
+        logs = np.nansum(np.log(ordered[:, r - 1 :].clip(1e-300)), axis=1)
+        found["fisher"] = np.where(others > 0, gammaincc(others.clip(1), -logs), np.nan)
+    return found
+
+
+def _adjusted(found: Arrays, families: int) -> Floats:
+    """Each direction is a family of tests, or the two are one."""
+    selection, filtering = (found[n].reshape(families, -1) for n in ("selection", "filtering"))
+    p = np.array([_filtered(*each) for each in zip(selection, filtering, strict=True)])
+    fdr = false_discovery(p, selection)
+    if "fisher" in found:
+        fdr = np.minimum(
+            2 * np.fmin(fdr, false_discovery(found["fisher"].reshape(families, -1))), 1
+        )
+    return fdr.reshape(2, -1)
 
 
 def _filtered(selection: Floats, filtering: Floats) -> Floats:

@@ -2,8 +2,9 @@
 
 import functools
 import itertools
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,15 +12,21 @@ import pandas as pd
 from cdep._arrays import Arrays, Flags, Floats
 from cdep._runtime import progress
 from cdep.errors import InputError, listing, require_whole
-from cdep.fdr import false_discovery
-from cdep.meta.method import Method
-from cdep.meta.nulls.shuffle import Shuffled, shuffle_test
-from cdep.meta.nulls.strata import Strata, StrataStep, strata_of
+from cdep.fdr import false_discovery, joint_false_discovery
+from cdep.formats.files import AnyPath
+from cdep.meta.member import Studies
+from cdep.meta.method import Findings, Method
+from cdep.meta.methods.rhodes_result import RhodesResult, figure
+from cdep.meta.nulls.shuffle import Shuffled, StudyTerms, shuffle_test
+from cdep.meta.nulls.strata import strata_of, stratified
 from cdep.meta.panel import Panel
+from cdep.model.calls import Cutoffs
+from cdep.model.chart import Figure
 from cdep.model.results import MetaResult
 from cdep.per_study.permutation_t import PermutationTStep
-from cdep.per_study.step import by_side
-from cdep.study import Study
+from cdep.per_study.strata import StrataStep
+
+__all__ = ["Rhodes", "RhodesResult", "rhodes"]
 
 MOST_SUBSET_STUDIES = 12
 _DRAWS = 20_000_000
@@ -28,7 +35,7 @@ _MOST_SHUFFLES = 20_000
 
 
 def rhodes(
-    studies: Iterable[Study],
+    studies: Studies,
     *,
     permutations: int = 10_000,
     seed: int = 0,
@@ -39,8 +46,9 @@ def rhodes(
     least_of_probes: bool = False,
     genes: Iterable[str] | None = None,
     as_published: bool = False,
+    gene_info: AnyPath | None = None,
     threads: int | None = None,
-) -> "RhodesResult":
+) -> RhodesResult:
     """Test whether the studies' small p-values fall on the same genes (Rhodes 2002).
 
     Each gene that two or more studies measured is tested once, on those studies. The null of S
@@ -65,32 +73,8 @@ def rhodes(
     """
     if isinstance(genes, str):
         raise InputError("genes is a list of ids or symbols, not a single string.")
-    chosen = None if genes is None else tuple(sorted(set(map(str, genes))))
-    options = (subsets, least_q, floor_p, least_of_probes, chosen, as_published)
-    return Rhodes(permutations, seed, draws, *options).analyse(studies, threads)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class RhodesResult(MetaResult):
-    """A `MetaResult` with each study's p-values, and each subset's analysis if it was asked for."""
-
-    @property
-    def subsets(self) -> list[tuple[str, ...]]:
-        members = self.arrays["subsets"]
-        return [tuple(sorted(itertools.compress(self.studies, row))) for row in members]
-
-    def subset(self, studies: Iterable[str]) -> pd.DataFrame:
-        """The genes that all of `studies` measured. One study alone gives its own p and q."""
-        names = (studies,) if isinstance(studies, str) else tuple(sorted(studies))
-        if len(names) == 1 and names[0] in self.studies:
-            p = self.arrays["study_p"][:, self.studies.index(names[0])].astype(float)
-            s = -2 * np.log(p)
-        elif names in self.subsets:
-            s, p = self.arrays["subset_results"][self.subsets.index(names)].astype(float)
-        else:
-            raise InputError(f"no analysis of the subset {listing(names)}; pass subsets=True.")
-        table = pd.DataFrame(by_side({"s": s, "p": p, "fdr": false_discovery(p, -s)}), self.genes)
-        return table.iloc[np.argsort(-s.max(axis=0), kind="stable")].dropna()
+    options = (subsets, least_q, floor_p, least_of_probes, genes, as_published)
+    return Rhodes(permutations, seed, draws, *options).analyse(studies, gene_info, threads)
 
 
 @dataclass(frozen=True)
@@ -102,15 +86,18 @@ class Rhodes(Method[RhodesResult]):
     least_q: bool = False
     floor_p: bool = False
     least_of_probes: bool = False
-    genes: tuple[str, ...] | None = None
+    genes: Any = None
     as_published: bool = False
 
     name = "rhodes"
     title = "Rhodes's summary statistic"
-    citation = "Rhodes et al. (2002), Cancer Research 62:4427"
     result_type = RhodesResult
 
     def __post_init__(self) -> None:
+        if self.genes is not None:
+            several = isinstance(self.genes, Iterable) and not isinstance(self.genes, str)
+            genes = set(map(str, self.genes if several else [self.genes]))
+            object.__setattr__(self, "genes", tuple(sorted(genes)))
         if self.draws is None:
             object.__setattr__(self, "draws", _PUBLISHED_DRAWS if self.as_published else _DRAWS)
         require_whole("draws", self.draws, 1, 10**11)
@@ -130,31 +117,65 @@ class Rhodes(Method[RhodesResult]):
                 f"{MOST_SUBSET_STUDIES}; there are {studies}. Use the method's defaults."
             )
 
-    def combine(self, panel: Panel, threads: int | None) -> RhodesResult:
-        study_p = panel.matrix(self.steps()[0], "p")
-        terms, wanted = -2 * np.log(study_p), self._wanted(panel)
-        tested = (~np.isnan(terms[0])).sum(axis=0) >= 2
-        strata = np.zeros(terms.shape[1:], np.uint8) if self.as_published else strata_of(panel)
-        shuffled = self._shuffle(terms, strata, *_common_scale(terms, strata, tested), threads)
-        s = np.where(tested & wanted, np.nansum(terms, axis=1), np.nan)
-        strength = np.where(wanted, shuffled.scores, np.nan)
-        fdr = false_discovery(shuffled.p, -strength)
-        arrays = {"study_p": study_p.astype(np.float32), **self._subsets(terms, strata, threads)}
-        arrays |= {name: arrays[name][..., wanted] for name in ("study_p", "subset_results")}
+    def find(self, panel: Panel) -> Findings:
+        wanted = self._wanted(panel)
+        tested = panel.total(~np.isnan(terms[0]) for terms in self._terms(panel)) >= 2
+        offsets, scales = _common_scale(panel, self._studies(panel), tested)
+        shuffled = self._shuffle(self._studies(panel), offsets, scales, panel)
+        s = np.where(tested & wanted, panel.total(map(np.nan_to_num, self._terms(panel))), np.nan)
+        strength, p = (np.where(wanted, each, np.nan) for each in (shuffled.scores, shuffled.p))
+        fdr, joint = false_discovery(shuffled.p, -strength), joint_false_discovery(p)
+        arrays, notes = self._subsets(panel), []
+        arrays["subset_results"] = arrays["subset_results"][..., wanted]
         if self.least_q:
-            each = (false_discovery(p, -s) for s, p in arrays["subset_results"].astype(float))
-            fdr[:, wanted] = functools.reduce(np.fmin, each)
-        table = panel.tabulate(fdr, strength, {"s": s, "p": shuffled.p})
-        return self.result(
-            panel,
+            subsets = arrays["subset_results"].astype(float)
+            fdr[:, wanted] = functools.reduce(np.fmin, (false_discovery(p, -s) for s, p in subsets))
+            joint[:, wanted] = functools.reduce(np.fmin, map(joint_false_discovery, subsets[:, 1]))
+            notes = ["Each FDR is the least over all subsets of studies, so it is too small."]
+        return Findings(
             "Tests whether a gene's one-sided p-values are smaller, taken together, "
             "than those of genes picked at random from each study.",
-            table if wanted.all() else table[table.index.isin(panel.genes[wanted])],
-            notes=["Each FDR is the least over all subsets of studies, so it is too small."]
-            if self.least_q
-            else [],
+            p,
+            fdr,
+            strength,
+            {"s": s, "p": shuffled.p},
+            notes=tuple(notes),
             arrays=arrays,
+            joint=joint,
+            listed=wanted,
         )
+
+    def explained(self, found: Findings, panel: Panel, cutoffs: Cutoffs) -> Findings:
+        return replace(
+            found, arrays={**found.arrays, "study_p": panel.joined(self.steps()[0], "p")}
+        )
+
+    def for_ranking(self, panel: Panel) -> Self | None:
+        return None if self.subsets else replace(self, draws=1)
+
+    @classmethod
+    def citation(cls, result: MetaResult) -> str:
+        return "Rhodes et al. (2002), Cancer Research 62:4427"
+
+    @classmethod
+    def sentence(cls, result: MetaResult, cited: str) -> str:
+        options = result.options
+        return (
+            f"One-sided permutation t tests (up to {options['permutations']:,} permutations) were "
+            f"combined by Rhodes's summary statistic {cited}, against {options['draws']:,} "
+            "random draws"
+        ) + ", taking the least q over all subsets of studies" * bool(options["least_q"])
+
+    @classmethod
+    def figures(cls, result: RhodesResult) -> list[Figure]:
+        return [figure(result)]
+
+    def _terms(self, panel: Panel) -> Iterator[Floats]:
+        return (-2 * np.log(p) for p in panel.each(self.steps()[0], "p"))
+
+    def _studies(self, panel: Panel) -> Iterator[StudyTerms]:
+        strata = [0] * len(panel.studies) if self.as_published else strata_of(panel)
+        return stratified(panel, self._terms(panel), strata)
 
     def _wanted(self, panel: Panel) -> Flags:
         if self.genes is None:
@@ -167,53 +188,56 @@ class Rhodes(Method[RhodesResult]):
         return wanted
 
     def _shuffle(
-        self,
-        terms: Floats,
-        strata: Strata,
-        offsets: Floats | float,
-        scales: Floats,
-        threads: int | None,
+        self, studies: Iterable[StudyTerms], offsets: Floats | float, scales: Floats, panel: Panel
     ) -> Shuffled:
         tested = max(int(np.isfinite(np.atleast_2d(scales)[0]).sum()), 1)
         shuffles = min(-(-(self.draws or 1) // tested), _MOST_SHUFFLES)
         return shuffle_test(
-            terms,
-            strata=strata,
+            studies,
+            genes=len(panel.genes),
             offsets=offsets,
             scales=scales,
             permutations=shuffles,
             seed=self.seed,
-            threads=threads,
+            threads=panel.threads,
         )
 
-    def _subsets(self, terms: Floats, strata: Strata, threads: int | None) -> Arrays:
-        _, studies, genes = terms.shape
+    def _subsets(self, panel: Panel) -> Arrays:
+        studies, genes = len(panel.studies), len(panel.genes)
+        each = list(self._studies(panel)) if self.subsets else []
         every = itertools.product((True, False), repeat=studies) if self.subsets else ()
         members = np.array([row for row in every if sum(row) >= 2], bool).reshape(-1, studies)
         results = np.empty((len(members), 2, 2, genes), np.float32)
         with progress("Subsets") as report:
             for number, row in enumerate(members):
-                in_all = np.where(np.isnan(terms[0, row]).any(axis=0), np.nan, 1.0)
-                shuffled = self._shuffle(terms[:, row], strata[row], 0.0, in_all, threads)
+                chosen, counts = list(itertools.compress(each, row)), np.zeros(genes)
+                for study in chosen:
+                    counts[study.places] += ~np.isnan(study.terms[0])
+                shuffled = self._shuffle(
+                    chosen, 0.0, np.where(counts == len(chosen), 1, np.nan), panel
+                )
                 results[number] = shuffled.scores, shuffled.p
                 report(number / len(members))
         return {"subsets": members, "subset_results": results}
 
 
-def _common_scale(terms: Floats, strata: Strata, tested: Flags) -> tuple[Floats, Floats]:
+def _common_scale(
+    panel: Panel, studies: Iterable[StudyTerms], tested: Flags
+) -> tuple[Floats, Floats]:
     """An offset and a scale that put S on one footing, whichever studies measured the gene.
 
     Each gene's null is taken as the gamma distribution with its exact mean and variance, and that
     gamma's median and upper 0.1% point (by Wilson and Hilferty's cube) go to 0 and 1. Only the
     order among genes depends on this; the null is still the shuffle's.
     """
-    mean, variance = np.zeros((2, 2, terms.shape[2]))
-    for row, own in zip(terms.swapaxes(0, 1), strata, strict=True):
-        measured = ~np.isnan(row[0])
-        for stratum in np.unique(own[measured]):
-            members = np.flatnonzero(measured & (own == stratum))
-            mean[:, members] += row[:, members].mean(axis=1, keepdims=True)
-            variance[:, members] += row[:, members].var(axis=1, keepdims=True)
+    mean, variance = np.zeros((2, 2, len(panel.genes)))
+    for study in studies:
+        measured = ~np.isnan(study.terms[0])
+        strata = np.broadcast_to(study.strata, measured.shape)
+        for stratum in np.unique(strata[measured]):
+            members = np.flatnonzero(measured & (strata == stratum))
+            mean[:, study.places[members]] += study.terms[:, members].mean(axis=1, keepdims=True)
+            variance[:, study.places[members]] += study.terms[:, members].var(axis=1, keepdims=True)
     spread = np.clip(variance / np.maximum(9 * mean**2, 1e-12), 1e-6, 0.5)
     median, upper = (mean * (1 - spread + z * np.sqrt(spread)) ** 3 for z in (0, 3.09))
     # A gene that is constant everywhere has an S of zero, which must come last.

@@ -8,10 +8,10 @@ from itertools import product
 import numpy as np
 
 from cdep._arrays import Flags
+from cdep.model.design import LEAST_GROUP
 from cdep.sheet.suggest.fields import Field, in_context
 from cdep.sheet.suggest.question import Question, Reading
 from cdep.sheet.suggest.terms import organ_cancers
-from cdep.study import LEAST_GROUP
 
 # How surely each reading marks a case, and a control.
 _CASES = {

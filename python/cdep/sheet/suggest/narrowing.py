@@ -10,11 +10,11 @@ import pandas as pd
 
 from cdep._arrays import Flags
 from cdep.formats.tables import folded, name_key
+from cdep.model.design import LEAST_GROUP
 from cdep.sheet.suggest.contrast import Contrast
 from cdep.sheet.suggest.fields import Field, is_missing
 from cdep.sheet.suggest.question import Question, Reading
 from cdep.sheet.suggest.terms import Term, terms_of, topics_of
-from cdep.study import LEAST_GROUP
 
 _LEAST_PAIRS, _PAIRED_SHARE = 3, 0.8
 # A group is not cut below this for any reason but its tissue.

@@ -1,6 +1,6 @@
 """The CDEP paper's figures: p-value mixtures, Q, and the expected likelihood."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,12 +8,23 @@ import pandas as pd
 from cdep._arrays import SIDES, Flags
 from cdep.errors import InputError
 from cdep.meta import likelihood
-from cdep.meta.methods.cdep import CdepResult
-from cdep.model.chart import DIRECTIONS, GREY, INK, PALE, Axis, Chart, Mark, shortened
-from cdep.model.results import USUAL_FDR
+from cdep.meta.methods.cdep_result import CdepResult
+from cdep.model.chart import (
+    DIRECTIONS,
+    GREY,
+    INK,
+    PALE,
+    Axis,
+    Chart,
+    Figure,
+    Mark,
+    both_sides,
+    shortened,
+)
 
 GENES_A_CURVE = 200
 _SCORE = "CDEP score (expected minus log likelihood)"
+_HISTOGRAMS_AT_ONCE = 12
 _P_GRID = np.linspace(0.005, 0.995, 100)
 
 Kinds = Mapping[str, Flags]
@@ -49,8 +60,10 @@ def gene_kinds(
             "Changed in some": (known["kind"] == "specific").to_numpy(),
             "Unchanged": (known["kind"] == "unchanged").to_numpy(),
         }
-    consistent = (table[f"fdr_{side}"] <= USUAL_FDR).to_numpy()
-    somewhere = (result.arrays["f"][SIDES.index(side)] <= USUAL_FDR).any(axis=0)
+    at, level, studies = SIDES.index(side), result.cutoffs.fdr, result.per_study
+    consistent, somewhere = result.arrays["joint_fdr"][at] <= level, np.zeros(len(table), bool)
+    for f, places in zip(studies.split(result.arrays["f"][at]), studies.places, strict=True):
+        somewhere[places[f <= level]] = True
     return {
         f"Consistently {side}": consistent,
         "In some studies": somewhere & ~consistent,
@@ -68,8 +81,7 @@ def q_chart(result: CdepResult, kinds: Kinds, side: str) -> Chart:
     at, marks = SIDES.index(side), []
     for number, (name, members, colour) in enumerate(_coloured(kinds, side)):
         places = np.flatnonzero(members)
-        f = result.arrays["f"][at][:, places[:: -(-len(places) // GENES_A_CURVE)]]
-        f = np.where(np.isnan(f), result.arrays["median_f"][at, :, None], f)
+        f = result.filled_f(places[:: -(-len(places) // GENES_A_CURVE)])[at]
         q = likelihood.minus_log_likelihood(f, result.arrays["rates"][at])
         mean, top = q.mean(axis=0), q.mean(axis=0) + q.std(axis=0)
         bars = slice(3 + number, None, 10)
@@ -114,9 +126,58 @@ def null_chart(result: CdepResult, side: str) -> Chart:
         Mark("line", grid[drawn], expected[drawn], label="By chance", dashed=True),
     ]
     limits = (0.01, 1.5 * len(scores))
-    if len(called := table.loc[table[f"fdr_{side}"] <= USUAL_FDR, f"score_{side}"]):
+    level = result.cutoffs.fdr
+    if len(called := table.loc[result.joint_fdr[at] <= level, f"score_{side}"]):
         cut = called.min()
-        marks.append(
-            Mark("line", cut, limits, colour=GREY, label=f"Cut at FDR {USUAL_FDR}", size=1)
-        )
+        marks.append(Mark("line", cut, limits, colour=GREY, label=f"Cut at FDR {level:g}", size=1))
     return Chart(Axis(_SCORE), Axis("Genes at or above the score", limits, log=True), marks)
+
+
+def figures(result: CdepResult) -> Iterator[Figure]:
+    table = result.table.sort_index()
+    kinds = {side: gene_kinds(result, table, side, None) for side in SIDES}
+    yield Figure(
+        "null",
+        "diagnostics",
+        "CDEP's scores against chance",
+        "How many genes reach each score, and how many would if the studies' genes were paired "
+        "at random. The FDR is the ratio of the two lines.",
+        both_sides(lambda side: null_chart(result, side)),
+    )
+    yield Figure(
+        "kinds",
+        "diagnostics",
+        "CDEP's score by kind of gene",
+        "Ranges and quartiles of the expected likelihood, for the genes that CDEP calls, other "
+        f"genes that some study calls at FDR {result.cutoffs.fdr:g}, and the rest.",
+        both_sides(lambda side: kinds_chart(table, kinds[side], side)),
+    )
+    yield Figure(
+        "q",
+        "diagnostics",
+        "Evidence at each threshold",
+        "Q says how unlikely it is that a gene's calls are all false; the score averages it over "
+        f"thresholds. Lines are means of up to {GENES_A_CURVE} genes of each kind, "
+        "and bars one standard deviation.",
+        both_sides(lambda side: q_chart(result, kinds[side], side)),
+    )
+    yield Figure(
+        "p-values",
+        "diagnostics",
+        "Each study's p-values, and the mixture fitted to them",
+        "Peaks at 0 and 1 are genes that change in the two directions; a flat histogram means "
+        "that the study finds little. The fit estimates how many genes do not change. Where its "
+        "middle component takes up the peaks too, it counts nearly all genes as unchanged.",
+        list(_histograms(result)),
+        wide=True,
+    )
+
+
+def _histograms(result: CdepResult) -> Iterator[tuple[str, list[Chart]]]:
+    names = sorted(result.studies)
+    for side in SIDES:
+        for start in range(0, len(names), _HISTOGRAMS_AT_ONCE):
+            shown = names[start : start + _HISTOGRAMS_AT_ONCE]
+            part = f", studies {start + 1} to {start + len(shown)}" * (len(shown) < len(names))
+            charts = [p_value_chart(result, name, side) for name in shown]
+            yield f"{side.title()} genes{part}", charts
