@@ -51,3 +51,10 @@ def test_a_sheet_shows_groups_and_then_problems(run):
 def test_tables_and_platforms(run):
     assert "Scale: counts" in run("a.csv", "gene,a,b\nX,0,500\nY,3,70\n").output
     assert "8 probes; 8 name 8 genes in 'ENTREZ_GENE_ID'" in run("gpl.txt", platform_soft()).output
+
+
+def test_an_unclear_scale_is_said_and_the_samples_are_still_shown(run):
+    fields = [("data_processing", ["log10 signal"] * 4), ("characteristics_ch1", ["g: a"] * 4)]
+    output = run("series.txt", series_matrix(fields=fields)).output
+    assert "Scale: unclear, since the file states log10" in output
+    assert "g\n     4  a" in output

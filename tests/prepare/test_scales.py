@@ -208,3 +208,9 @@ def test_counts_are_known_before_they_are_prepared():
         for values, scale in ((READS, None), (LOGS, None), (tpm_of(READS), None), (READS, "linear"))
     ]
     assert found == [True, False, False, False]
+
+
+def test_logs_of_small_abundances_are_not_logged_again():
+    random = np.random.default_rng(0)
+    fpkm = 2 ** (random.normal(0.4, 1.8, (800, 1)) + random.normal(0, 0.4, (800, 8)))
+    assert study_of(np.log2(fpkm + 1)).scale == "log"

@@ -79,7 +79,8 @@ def _series(series: geo.Series, source: str, everything: bool) -> Iterator[str]:
             yield "  No values. For human RNA-seq, cdep fetches NCBI's counts."
         else:
             sequenced = "SRA" in set(part.samples.get("geo_type", ()))
-            yield from _values(part.expression, from_array=not sequenced)
+            stated = part.stated(list(part.samples.index))
+            yield from _values(part.expression, stated, from_array=not sequenced)
     yield from _fields(series.samples, everything)
     needs_platform = len(series.platforms) > 1 or not (series.fetched_with or series.tables)
     platform = series.platforms[0] if needs_platform and series.valued and series.platforms else ""
@@ -110,21 +111,25 @@ def _table(path: Path, everything: bool) -> Iterator[str]:
         yield f"{path.name}: no expression table. Its columns: {listing(header, _MOST_VALUES)}."
         return
     yield f"{path.name}: {len(samples)} samples"
-    yield from _values(read_matrix(path, samples, list(samples.index)).values, from_array=False)
+    matrix = read_matrix(path, samples, list(samples.index))
+    yield from _values(matrix.values, matrix.stated, from_array=False)
     yield from _fields(samples, everything)
     described = list(samples.columns) != ["sample"]
     cells = {"study": default_name(path), "expression": str(path)}
     yield from _starter(cells | {"samples": "" if described else "SAMPLES.csv"}, samples)
 
 
-def _values(frame: pd.DataFrame, *, from_array: bool) -> Iterator[str]:
+def _values(frame: pd.DataFrame, stated: str, *, from_array: bool) -> Iterator[str]:
     values = frame.to_numpy(float)
     values = np.where(np.isfinite(values), values, np.nan)
     kind, gaps = kind_of(frame.index.tolist()), int(np.isnan(values).sum())
     yield f"  {len(frame):,} rows, such as {listing(frame.index[:3])}; {gaps:,} gaps"
     if gaps < values.size:
-        scale = detect_scale(values, kind, from_array=from_array)
-        yield f"  Scale: {scale.choice} ({scale.reason})"
+        try:
+            scale = detect_scale(values, kind, from_array=from_array, stated=stated)
+            yield f"  Scale: {scale.choice} ({scale.reason})"
+        except InputError as unclear:
+            yield f"  Scale: unclear, since {unclear}"
 
 
 def _fields(samples: pd.DataFrame, everything: bool) -> Iterator[str]:

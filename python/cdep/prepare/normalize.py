@@ -12,6 +12,7 @@ from cdep.prepare.shape import sampled, sorted_median, take_rows
 NORMALIZATIONS = ("none", "quantile")
 _LEAST_ROWS = 50
 _FLOOR_SHARE = 0.005
+_SAFE_EXPONENT = 256
 # Real normalised studies reach 0.16 and 0.62 log2 on the first two.
 _RAW_SPREAD, _RAW_OFFSET = 0.2, 1.0
 _STRETCH, _RAW_STRETCH = 0.15, 0.05
@@ -85,7 +86,8 @@ def _shifted(logs: Floats, offsets: Floats) -> Floats:
     Were they shifted, they would differ between the groups with no noise at all.
     """
     floors = _floors(logs)
-    if floors is None:
+    lowest, highest = np.fmin.reduce(logs, axis=1), np.fmax.reduce(logs, axis=1)
+    if floors is None or np.nanmax(highest) - floors.min() > _SAFE_EXPONENT:
         shifted = logs - offsets
     else:
         # log2(x + c) becomes log2(x / factor + c).
@@ -96,7 +98,7 @@ def _shifted(logs: Floats, offsets: Floats) -> Floats:
         shifted += 1
         np.log2(shifted, out=shifted)
         shifted += floor
-    constant = np.fmax.reduce(logs, axis=1) == np.fmin.reduce(logs, axis=1)
+    constant = highest == lowest
     shifted[constant] = logs[constant]
     return np.asarray(shifted)
 

@@ -206,7 +206,9 @@ def _too_low_for_logs(shape: Shape, claims: Claims) -> bool:
         return shape.tail > 1.1 and (shape.growth > 0.6 or top < 3 * middle)
     mirrored = abs(math.log(low * top / middle**2)) < 0.5 * math.log(top / low)
     skewed = top - middle > 1.2 * (middle - low)
-    return mirrored and skewed and not (claims.logged and shape.tail < 1.5 and top > 3)
+    # Ratios this wide have a long tail, which log2(FPKM + 1) around 1 has not.
+    short_tailed = top > 3 * middle and shape.tail < (1.5 if claims.logged else 1.3)
+    return mirrored and skewed and not short_tailed
 
 
 def _why_counts(values: Floats, shape: Shape, kind: str) -> str | None:
