@@ -69,7 +69,7 @@ def python(code, *, repeats=1):
     return command([sys.executable, "-c", prelude + code], repeats=repeats)
 
 
-def r_seconds(package, values, cases, timed):
+def r_seconds(package, values, cases, timed, *, setup=""):
     """The time of R's `timed` on the matrix `x` and the labels `y`; None without the package."""
     with tempfile.NamedTemporaryFile() as file:
         values.T.tofile(file.name)
@@ -77,6 +77,7 @@ def r_seconds(package, values, cases, timed):
         if (!suppressMessages(require({package}, quietly = TRUE))) quit()
         x <- matrix(readBin("{file.name}", "double", {values.size}), {len(values)})
         y <- as.integer(seq_len(ncol(x)) <= {cases})
+        {setup}
         invisible(capture.output(seconds <- system.time({{ {timed} }})[["elapsed"]]))
         cat(seconds)
         """
