@@ -91,6 +91,51 @@ def test_the_gene_null_matches_plain_shuffling(study):
     assert_allclose(p, expected, atol=4 * 0.5 / np.sqrt(shuffles * np.isfinite(scores[0]).sum()))
 
 
+def large_study(design, *, shift=0.0, gaps=0.0, genes=300):
+    rng = np.random.default_rng(3)
+    values = rng.standard_t(8, (genes, np.sum(design))) * rng.lognormal(0, 0.4, (genes, 1))
+    is_case = np.concatenate([np.arange(k + m) < k for k, m in design])
+    values[: genes // 10, is_case] += shift
+    values[rng.random(values.shape) < gaps] = np.nan
+    return study_of(values, design)
+
+
+@pytest.mark.parametrize(
+    ("design", "gaps"),
+    [([(120, 120)], 0), ([(300, 20)], 0), ([(150, 130), (20, 30), (1, 1)], 0), ([(99, 99)], 0.2)],
+)
+def test_sparse_pairs_come_close_to_all_pairs(design, gaps):
+    study = large_study(design, shift=0.6, gaps=gaps)
+    sparse, whole = (cdep.rank_product(study, permutations=200, pairs=p) for p in ("auto", "all"))
+    assert (sparse.pairs, whole.pairs) == ("sparse", "all")
+    errors = sides(sparse.table, "rank_product") / sides(whole.table, "rank_product") - 1
+    assert 0 < np.sqrt(np.mean(errors**2)) < 0.02
+    assert np.corrcoef(sparse.table["p_up"], whole.table["p_up"])[0, 1] > 0.98
+
+
+@pytest.mark.parametrize("design", [[(56, 56)], [(1, 1)] * 200, [(30, 30)] * 3, [(3, 200)]])
+def test_small_blocks_and_small_groups_keep_all_pairs(design):
+    assert cdep.rank_product(large_study(design, genes=20), permutations=5).pairs == "all"
+
+
+@pytest.mark.parametrize(("null", "permutations"), [("labels", 200), ("genes", 3)])
+def test_sparse_pairs_depend_on_neither_threads_nor_seed(null, permutations):
+    study = large_study([(70, 80)], genes=50)
+    one, three, reseeded = (
+        cdep.rank_product(study, null=null, permutations=permutations, **options).table
+        for options in ({"threads": 1}, {"threads": 3}, {"seed": 5})
+    )
+    assert_array_equal(one, three)
+    assert_array_equal(sides(one, "rank_product"), sides(reseeded, "rank_product"))
+
+
+def test_with_sparse_pairs_random_labels_call_nothing():
+    result = cdep.rank_product(large_study([(150, 100)], gaps=0.05, genes=1000))
+    assert result.significant().empty
+    # Its standard error is 0.007.
+    assert_allclose((sides(result.table, "p") < 0.05).mean(axis=1), 0.05, atol=0.02)
+
+
 def test_pfp_is_p_times_genes_over_rank_and_fdr_its_envelope():
     study = cdep.simulate(genes=300, sizes=[(5, 6)], q=0.2).studies[0]
     table = cdep.rank_product(study, null="genes", permutations=50).table
@@ -127,7 +172,8 @@ def test_a_study_of_constant_genes_calls_nothing(null):
 
 
 @pytest.mark.parametrize(
-    "options", [{"null": "rows"}, {"permutations": 0}, {"seed": -1}, {"threads": 0}]
+    "options",
+    [{"null": "rows"}, {"pairs": "some"}, {"permutations": 0}, {"seed": -1}, {"threads": 0}],
 )
 def test_bad_options_are_named(options):
     with pytest.raises(cdep.InputError, match=next(iter(options))):

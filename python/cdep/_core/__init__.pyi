@@ -25,7 +25,12 @@ class _Study(Protocol):
 
 def contrast(study: _Study) -> dict[str, Floats]: ...
 def rank_product(
-    study: _Study, permutations: int, prior_df: float | None, seed: int, runtime: Runtime
+    study: _Study,
+    permutations: int,
+    prior_df: float | None,
+    all_pairs: bool,
+    seed: int,
+    runtime: Runtime,
 ) -> dict[str, Floats]: ...
 def permutation_t(
     study: _Study, welch: bool, permutations: int, seed: int, runtime: Runtime

@@ -20,11 +20,15 @@ _SHOWN_GENES = 8
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StudyResult:
-    """One test of one study. `table` has a row a gene, in the order of the study's genes."""
+    """One test of one study. `table` has a row a gene, in the order of the study's genes.
+
+    For the rank product, `pairs` says which pairs of samples were compared: "all" or "sparse".
+    """
 
     method: str
     study: str
     table: pd.DataFrame
+    pairs: str | None = None
 
     def significant(self, fdr: float = USUAL_FDR) -> pd.DataFrame:
         """The genes at or below `fdr` in either direction, most significant first."""

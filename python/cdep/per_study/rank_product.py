@@ -1,6 +1,6 @@
 """The rank product of one study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,15 +25,19 @@ def rank_product(
     *,
     permutations: int = 1000,
     null: str = "labels",
+    pairs: str = "auto",
     seed: int = 0,
     threads: int | None = None,
 ) -> StudyResult:
-    """The geometric mean of each gene's rank over all case-control pairs (Breitling 2004).
+    """The geometric mean of each gene's rank over case-control pairs (Breitling 2004).
 
     Args:
         null: "labels" permutes the samples' labels within blocks, and pools each gene's
             standardised log rank product. "genes" shuffles the genes within each array, as
             RankProd 2 does; it takes all genes to be equally noisy, and real ones are not.
+        pairs: "all" compares every case with every control, in time quadratic in samples.
+            "auto" does so up to 112 samples a block. Past that it compares a fixed set of pairs
+            that ignores the labels, in linear time. The result's `pairs` says which was done.
 
     Example:
         >>> import cdep
@@ -42,14 +46,17 @@ def rank_product(
         ['log2_fold_change', 'rank_product_up', 'rank_product_down']
     """
     work = Work(study, threads)
-    found = work.named_result(RankProductStep(permutations, null, seed))
+    found = work.named_result(RankProductStep(permutations, null, seed, pairs))
     columns = {name: found[name] for name in ("p", "pfp", "fdr")}
     products = np.exp(found["log_rank_product"])
-    return work.tabulate("rank_product", {"rank_product": products, **columns})
+    result = work.tabulate("rank_product", {"rank_product": products, **columns})
+    return replace(result, pairs="sparse" if found["sparse"] else "all")
 
 
 @dataclass(frozen=True)
 class RankProductStep(Step):
+    """Among its arrays, `sparse` says whether some pairs were left out."""
+
     permutations: int
     null: str
     seed: int
@@ -66,7 +73,12 @@ class RankProductStep(Step):
         prior_df = _prior_df(work.contrast) if self.null == "labels" else None
         with runtime(f"Rank product of {work.study.name}", work.threads) as machine:
             return _core.rank_product(
-                work.permutable, self.permutations, prior_df, self.seed, machine
+                work.permutable,
+                self.permutations,
+                prior_df,
+                self.pairs == "all",
+                self.seed,
+                machine,
             )
 
 

@@ -4,7 +4,7 @@ use cdep_core::design::Design;
 use cdep_core::permutation_t::Variance;
 use cdep_core::random::Seed;
 use cdep_core::rank_product::{Limits, against_permuted_labels, against_shuffled_genes};
-use numpy::ndarray::Array2;
+use numpy::ndarray::{Array2, arr0};
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
@@ -45,13 +45,14 @@ pub fn contrast<'py>(py: Python<'py>, study: Study) -> PyResult<Bound<'py, PyDic
         .into_py_dict(py)
 }
 
-/// Each array has a row for up and a row for down. Without `prior_df`, genes are shuffled.
+/// Each array but `sparse` has a row for up and a row for down. Without `prior_df`, genes are shuffled.
 #[pyfunction]
 pub fn rank_product<'py>(
     py: Python<'py>,
     study: Study,
     permutations: usize,
     prior_df: Option<f64>,
+    all_pairs: bool,
     seed: u64,
     runtime: Runtime,
 ) -> PyResult<Bound<'py, PyDict>> {
@@ -62,11 +63,16 @@ pub fn rank_product<'py>(
             key: study.key,
         },
     );
-    let [up, down] = runtime.run(py, |job| match prior_df {
-        Some(df) => {
-            against_permuted_labels(&design, permutations, df, seed, Limits::default(), job)
-        }
-        None => against_shuffled_genes(&design, permutations, seed, job),
+    let parts = if all_pairs { 1 } else { design.parts_needed() };
+    let (is_sparse, [up, down]) = runtime.run(py, |job| {
+        let design = design.split(parts);
+        let sides = match prior_df {
+            Some(df) => {
+                against_permuted_labels(&design, permutations, df, seed, Limits::default(), job)
+            }
+            None => against_shuffled_genes(&design, permutations, seed, job),
+        };
+        Ok((design.is_sparse(), sides?))
     })?;
     let arrays = [
         (
@@ -86,9 +92,10 @@ pub fn rank_product<'py>(
         ),
         ("null_shares", up.null_shares, down.null_shares),
     ];
-    arrays
-        .map(|(name, up, down)| (name, both_sides(py, &up, &down)))
-        .into_py_dict(py)
+    let arrays = arrays.map(|(name, up, down)| (name, both_sides(py, &up, &down)));
+    let arrays = arrays.into_py_dict(py)?;
+    arrays.set_item("sparse", arr0(is_sparse).into_pyarray(py))?;
+    Ok(arrays)
 }
 
 pub fn both_sides<'py>(py: Python<'py>, up: &[f64], down: &[f64]) -> Bound<'py, PyArray2<f64>> {

@@ -1,26 +1,31 @@
-//! A study as the kernels see it, and the ways to relabel its samples inside their blocks.
+//! A study as the kernels see it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::random::{Purpose, Seed};
 use crate::{Error, Result};
 
-pub const MOST_SAMPLES: usize = 8192;
+pub const MOST_SAMPLES: usize = 32_000;
 pub const MOST_GENES: usize = 4_000_000;
 
-/// Samples that are compared with each other and may swap labels.
+/// Samples that may swap labels.
 pub(crate) struct Block {
     pub samples: Range<usize>,
     pub cases: usize,
     /// Where this block's members stand in a labelling.
     pub members: Range<usize>,
+    pub cliques: Range<usize>,
 }
 
 impl Block {
     /// A labelling lists the smaller group only, which makes for the fewest additions.
     pub fn lists_cases(&self) -> bool {
         self.members.len() == self.cases
+    }
+
+    /// Its cases times its controls.
+    pub fn comparisons(&self) -> usize {
+        self.cases * (self.samples.len() - self.cases)
     }
 }
 
@@ -30,6 +35,8 @@ pub struct Design<'a> {
     pub(crate) samples: Vec<&'a [f64]>,
     pub(crate) is_case: Vec<bool>,
     pub(crate) blocks: Vec<Block>,
+    /// Runs of samples that are compared with each other: the blocks, until `split` cuts them.
+    pub(crate) cliques: Vec<Range<usize>>,
     /// The labelling that the study really has.
     pub(crate) observed: Vec<u16>,
 }
@@ -57,6 +64,7 @@ impl<'a> Design<'a> {
             samples: vec![],
             is_case: vec![],
             blocks: vec![],
+            cliques: vec![],
             observed: vec![],
         };
         for samples in by_block.values() {
@@ -71,20 +79,17 @@ impl<'a> Design<'a> {
                     .is_case
                     .extend(samples.iter().map(|&sample| is_case[sample]));
                 let (samples, members) = (start..design.samples.len(), listed..listed + smaller);
+                let cliques = design.cliques.len()..design.cliques.len() + 1;
+                design.cliques.push(samples.clone());
                 design.blocks.push(Block {
                     samples,
                     cases,
                     members,
+                    cliques,
                 });
             }
         }
-        for block in &design.blocks {
-            let listed = block
-                .samples
-                .clone()
-                .filter(|&s| design.is_case[s] == block.lists_cases());
-            design.observed.extend(listed.map(|sample| sample as u16));
-        }
+        design.list_observed();
         if design.blocks.is_empty() {
             return Err(Error::Input(
                 "no block holds both a case and a control.".into(),
@@ -93,120 +98,21 @@ impl<'a> Design<'a> {
         Ok(design)
     }
 
+    pub(crate) fn list_observed(&mut self) {
+        let listed = self.blocks.iter().flat_map(|block| {
+            let samples = block.samples.clone();
+            samples.filter(|&sample| self.is_case[sample] == block.lists_cases())
+        });
+        self.observed = listed.map(|sample| sample as u16).collect();
+    }
+
     /// The length of a labelling.
     pub(crate) fn listed(&self) -> usize {
         self.blocks.last().map_or(0, |block| block.members.end)
     }
 
-    /// The number of case-control pairs.
-    pub(crate) fn comparisons(&self) -> usize {
-        self.blocks
-            .iter()
-            .map(|block| block.cases * (block.samples.len() - block.cases))
-            .sum()
-    }
-
-    /// Every two samples that share a block, the earlier first.
-    pub(crate) fn pairs(&self) -> impl Iterator<Item = Pair> + Send {
-        self.blocks
-            .iter()
-            .enumerate()
-            .flat_map(|(block, Block { samples, .. })| {
-                let (block, end) = (block as u16, samples.end as u16);
-                (samples.start as u16..end).flat_map(move |first| {
-                    (first + 1..end).map(move |second| Pair {
-                        first,
-                        second,
-                        block,
-                    })
-                })
-            })
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Pair {
-    pub first: u16,
-    pub second: u16,
-    pub block: u16,
-}
-
-/// Every labelling where there are no more than were asked for; otherwise a random sample.
-pub(crate) struct Labellings<'a> {
-    design: &'a Design<'a>,
-    seed: Seed,
-    pub count: usize,
-    pub enumerated: bool,
-}
-
-impl<'a> Labellings<'a> {
-    pub fn new(design: &'a Design, permutations: usize, seed: Seed) -> Self {
-        let ways = |block: &Block| binomial(block.samples.len(), block.members.len());
-        let possible = design
-            .blocks
-            .iter()
-            .map(ways)
-            .fold(1, usize::saturating_mul);
-        let (count, enumerated) = (possible.min(permutations), possible <= permutations);
-        Self {
-            design,
-            seed,
-            count,
-            enumerated,
-        }
-    }
-
-    /// The labellings' numbers in pieces of at most `most`, so that memory does not grow with them.
-    pub fn rounds(&self, most: usize) -> impl Iterator<Item = Range<usize>> {
-        (0..self.count)
-            .step_by(most)
-            .map(move |start| start..self.count.min(start + most))
-    }
-
-    /// The labellings with these numbers, one after another.
-    pub fn members(&self, numbers: Range<usize>) -> Vec<u16> {
-        let mut members = Vec::with_capacity(numbers.len() * self.design.listed());
-        let mut pool = Vec::new();
-        for number in numbers {
-            let (mut stream, mut rest) = (self.seed.stream(Purpose::Labels, number), number);
-            for block in &self.design.blocks {
-                let count = block.members.len();
-                pool.clear();
-                pool.extend(block.samples.clone().map(|sample| sample as u16));
-                if self.enumerated {
-                    let ways = binomial(pool.len(), count);
-                    push_combination(&pool, count, rest % ways, &mut members);
-                    rest /= ways;
-                } else {
-                    stream.choose(&mut pool, count);
-                    members.extend_from_slice(&pool[..count]);
-                }
-            }
-        }
-        members
-    }
-}
-
-/// Saturates, which is enough to tell that there are too many to list.
-fn binomial(size: usize, count: usize) -> usize {
-    let step = |ways: usize, i: usize| Some(ways.checked_mul(size - i)? / (i + 1));
-    (0..count.min(size - count))
-        .try_fold(1, step)
-        .unwrap_or(usize::MAX)
-}
-
-/// Appends the choice of `count` from `pool` that stands at `number` in dictionary order.
-fn push_combination(pool: &[u16], mut count: usize, mut number: usize, members: &mut Vec<u16>) {
-    for (place, &sample) in pool.iter().enumerate() {
-        if count == 0 {
-            break;
-        }
-        let starting_here = binomial(pool.len() - place - 1, count - 1);
-        if number < starting_here {
-            members.push(sample);
-            count -= 1;
-        } else {
-            number -= starting_here;
-        }
+    /// Whether some samples that share a block are not compared.
+    pub fn is_sparse(&self) -> bool {
+        self.cliques.len() > self.blocks.len()
     }
 }

@@ -52,27 +52,32 @@ impl AddAssign for Lanes {
     }
 }
 
-/// The sum of the rows (`Lanes`, or several) that `picks` names. Most of a study's time is spent here, so
-/// the vectors are spelt out: left to itself, the compiler made this three times slower.
+impl Lanes {
+    /// `+=` with the vectors spelt out, for loops that the compiler would otherwise rearrange.
+    #[inline(always)]
+    pub fn add_in<S: Simd>(&mut self, simd: S, other: &Self) {
+        let parts: &mut [S::u32s] = bytemuck::cast_slice_mut(std::slice::from_mut(self));
+        for (part, &one) in parts
+            .iter_mut()
+            .zip(bytemuck::cast_slice(std::slice::from_ref(other)))
+        {
+            *part = simd.add_u32s(*part, one);
+        }
+    }
+}
+
+/// The sum of the rows that `picks` names.
 #[inline(always)]
-pub fn sum_of<S: Simd, Row: Pod>(simd: S, table: &[Row], picks: &[u16]) -> Row {
-    let mut sum = Row::zeroed();
-    let parts: &mut [S::u32s] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut sum));
-    let row = |pick: u16| {
-        bytemuck::cast_slice::<_, S::u32s>(std::slice::from_ref(&table[usize::from(pick)]))
-    };
+pub fn sum_of<S: Simd>(simd: S, table: &[Lanes], picks: &[u16]) -> Lanes {
+    let mut sum = Lanes::default();
     let (fours, rest) = picks.as_chunks::<4>();
     for four in fours {
-        for row in [row(four[0]), row(four[1]), row(four[2]), row(four[3])] {
-            for (part, &one) in parts.iter_mut().zip(row) {
-                *part = simd.add_u32s(*part, one);
-            }
+        for &pick in four {
+            sum.add_in(simd, &table[usize::from(pick)]);
         }
     }
     for &pick in rest {
-        for (part, &one) in parts.iter_mut().zip(row(pick)) {
-            *part = simd.add_u32s(*part, one);
-        }
+        sum.add_in(simd, &table[usize::from(pick)]);
     }
     sum
 }

@@ -7,6 +7,7 @@ pub mod design;
 pub mod enrichment;
 pub mod fdr;
 mod job;
+mod labellings;
 mod lanes;
 pub mod memory;
 pub mod permutation_t;

@@ -7,7 +7,8 @@ use pulp::Simd;
 use rayon::prelude::*;
 
 use crate::contrast::{Group, load, or_zero};
-use crate::design::{Design, Labellings};
+use crate::design::Design;
+use crate::labellings::Labellings;
 use crate::lanes::{Lanes, WIDTH, each, sum_of};
 use crate::presence::Presence;
 use crate::random::Seed;
@@ -122,8 +123,8 @@ impl<'a> Strip<'a> {
         labelling: &[u16],
     ) -> [f32; WIDTH] {
         let mut weight = [0.0; WIDTH];
-        for block in 0..self.design.blocks.len() {
-            let [k, m] = presence.sizes(simd, self.design, block, labelling);
+        for (number, block) in self.design.blocks.iter().enumerate() {
+            let [k, m] = presence.sizes(simd, number, &labelling[block.members.clone()]);
             weight =
                 each(|i| weight[i] + (k.0[i] * m.0[i]) as f32 / (k.0[i] + m.0[i]).max(1) as f32);
         }
@@ -141,7 +142,7 @@ impl<'a> Strip<'a> {
     #[inline(always)]
     fn welch<S: Simd>(&self, simd: S, labelling: &[u16]) -> [f64; WIDTH] {
         let [listed, others] = match &self.presence {
-            Some(presence) => presence.sizes(simd, self.design, 0, labelling),
+            Some(presence) => presence.sizes(simd, 0, labelling),
             None => [labelling.len(), self.values.len() - labelling.len()]
                 .map(|size| Lanes([size as i32; WIDTH])),
         };

@@ -8,8 +8,8 @@ use crate::lanes::{Lanes, WIDTH, sum_of};
 
 /// Which samples measured sixteen genes.
 pub struct Presence {
-    by_sample: Vec<Lanes>,
-    pub by_block: Vec<Lanes>,
+    pub by_sample: Vec<Lanes>,
+    pub by_clique: Vec<Lanes>,
 }
 
 impl Presence {
@@ -26,31 +26,21 @@ impl Presence {
         }
         let present = |sample: &&[f64]| Lanes(load(sample, start).map(|v| i32::from(!v.is_nan())));
         let by_sample: Vec<Lanes> = design.samples.iter().map(present).collect();
-        let by_block = design.blocks.iter().map(|block| {
-            by_sample[block.samples.clone()]
+        let by_clique = design.cliques.iter().map(|clique| {
+            by_sample[clique.clone()]
                 .iter()
                 .fold(Lanes::default(), |sum, &one| sum + one)
         });
         Some(Self {
-            by_block: by_block.collect(),
+            by_clique: by_clique.collect(),
             by_sample,
         })
     }
 
-    /// How many of one block's listed samples measured each gene, and how many of its others.
+    /// How many of one clique's `listed` samples measured each gene, and how many of its others.
     #[inline(always)]
-    pub fn sizes<S: Simd>(
-        &self,
-        simd: S,
-        design: &Design,
-        block: usize,
-        labelling: &[u16],
-    ) -> [Lanes; 2] {
-        let listed = sum_of(
-            simd,
-            &self.by_sample,
-            &labelling[design.blocks[block].members.clone()],
-        );
-        [listed, self.by_block[block] - listed]
+    pub fn sizes<S: Simd>(&self, simd: S, clique: usize, listed: &[u16]) -> [Lanes; 2] {
+        let listed = sum_of(simd, &self.by_sample, listed);
+        [listed, self.by_clique[clique] - listed]
     }
 }

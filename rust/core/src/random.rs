@@ -9,6 +9,7 @@ pub(crate) enum Purpose {
     Genes,
     Terms,
     Deals,
+    Cliques,
 }
 
 /// The user's seed, and the key of the study that it is applied to.

@@ -6,7 +6,7 @@
 
 use pulp::Simd;
 
-use crate::lanes::{WIDTH, each, nearest_whole};
+use crate::lanes::{Lanes, WIDTH, each, nearest_whole};
 use crate::vectors::arch;
 
 /// A bucket of up to `REACH + 1` values lies wholly within each member's neighbourhood.
@@ -20,7 +20,8 @@ pub struct Ranker {
     /// The values, and once they are dealt, the doubled ranks in the order of `dealt`.
     values: Vec<f64>,
     /// For each value its bucket, then its place in `dealt`, and in the end its doubled rank.
-    places: Vec<u32>,
+    places: Vec<Lanes>,
+    length: usize,
     /// For each bucket its size, then its end, then its start. The last bucket holds the gaps.
     starts: Vec<u32>,
     dealt: Vec<f64>,
@@ -31,6 +32,8 @@ pub struct Ranker {
 /// Twice each value's rank, so that the mean rank of a tie is whole. A gap has 0.
 pub struct Ranks<'a> {
     pub doubled: &'a [u32],
+    /// The same, filled out with gaps.
+    pub(crate) strips: &'a [Lanes],
     pub present: usize,
 }
 
@@ -38,7 +41,8 @@ impl Ranker {
     pub fn new(length: usize) -> Self {
         Self {
             values: vec![0.0; length + WIDTH],
-            places: vec![0; length],
+            places: vec![Lanes::default(); length.div_ceil(WIDTH)],
+            length,
             starts: vec![0; length * 3 / 4 + 2],
             dealt: vec![f64::NAN; length + WIDTH + 2 * REACH],
             crowded: Vec::new(),
@@ -58,7 +62,7 @@ impl Ranker {
             [second, first],
             gap_bucket,
             &mut self.values,
-            &mut self.places,
+            bytemuck::cast_slice_mut(&mut self.places),
         );
         self.deal();
         let present = self.starts[gap_bucket] as usize;
@@ -67,7 +71,7 @@ impl Ranker {
             &self.dealt,
             ranks[..present.next_multiple_of(WIDTH)].as_chunks_mut().0,
         );
-        ranks[present..self.places.len()].fill(0);
+        ranks[present..self.length].fill(0);
         for &bucket in self
             .crowded
             .iter()
@@ -85,11 +89,13 @@ impl Ranker {
                 &mut self.sorted,
             );
         }
-        for place in &mut self.places {
+        let places: &mut [u32] = bytemuck::cast_slice_mut(&mut self.places);
+        for place in &mut places[..self.length] {
             *place = ranks[*place as usize];
         }
         Ranks {
-            doubled: &self.places,
+            doubled: &bytemuck::cast_slice(&self.places)[..self.length],
+            strips: &self.places,
             present,
         }
     }
@@ -98,7 +104,8 @@ impl Ranker {
         let starts = &mut self.starts[..];
         starts.fill(0);
         self.crowded.clear();
-        for &bucket in &self.places {
+        let places: &mut [u32] = &mut bytemuck::cast_slice_mut(&mut self.places)[..self.length];
+        for &bucket in &*places {
             starts[bucket as usize] += 1;
             if starts[bucket as usize] == REACH as u32 + 2 {
                 self.crowded.push(bucket);
@@ -111,7 +118,7 @@ impl Ranker {
         }
         let dealt = &mut self.dealt[REACH..];
         let mut touched = 0;
-        for (place, &value) in self.places.iter_mut().zip(&self.values) {
+        for (place, &value) in places.iter_mut().zip(&self.values) {
             let free = starts[*place as usize] - 1;
             starts[*place as usize] = free;
             *place = free;

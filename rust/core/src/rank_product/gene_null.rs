@@ -1,13 +1,13 @@
 //! RankProd 2's null: the genes are shuffled within each array, and every pair is ranked again.
 
-use std::f64::consts::LN_2;
-
 use pulp::Simd;
 
+use super::log_ranks::{Products, Scale};
 use super::{Observed, Sides, finish};
 use crate::design::Design;
+use crate::lanes::{Lanes, WIDTH};
 use crate::random::{Purpose, Seed, Stream};
-use crate::ranking::{Ranker, Ranks};
+use crate::ranking::Ranker;
 use crate::vectors::arch;
 use crate::workers::share;
 use crate::{Job, Result};
@@ -18,7 +18,7 @@ pub fn against_shuffled_genes(
     seed: Seed,
     job: &Job,
 ) -> Result<Sides> {
-    job.expect((permutations + 1) * design.comparisons());
+    job.expect((permutations + 1) * design.most_comparisons());
     let range = [0.0, (design.genes as f32).ln()];
     let observed = Arrays::new(design).mean_log_ranks(job)?.map(|means| {
         let scores = singles(&means);
@@ -90,96 +90,31 @@ impl<'a> Arrays<'a> {
 
     fn mean_log_ranks(&mut self, job: &Job) -> Result<[Vec<f64>; 2]> {
         let Design { genes, is_case, .. } = self.design;
-        let mut products = Products::new(*genes);
+        let mut products = vec![Products::default(); genes.div_ceil(WIDTH)];
         for pair in self.design.pairs() {
             let (first, second) = (usize::from(pair.first), usize::from(pair.second));
-            let (case, control) = match (is_case[first], is_case[second]) {
-                (true, false) => (first, second),
-                (false, true) => (second, first),
+            let [case, control] = match (is_case[first], is_case[second]) {
+                (true, false) => [first, second],
+                (false, true) => [second, first],
                 _ => continue,
-            };
+            }
+            .map(|sample| &self.samples[sample]);
+            let ranks = self.ranker.rank_excess(case, control);
             multiply(
                 &mut products,
-                &self
-                    .ranker
-                    .rank_excess(&self.samples[case], &self.samples[control]),
+                ranks.strips,
+                Scale::new(*genes, ranks.present),
             );
             job.advance(1)?;
         }
-        Ok([0, 1].map(|side| products.mean_logs(side)))
-    }
-}
-
-/// Each gene's product of ranks, up and down, as a fraction and a power of two. Each pair is
-/// used once here, and multiplying is quicker than looking up its logarithms.
-struct Products {
-    fractions: [Vec<f64>; 2],
-    exponents: [Vec<i32>; 2],
-    pairs: usize,
-    gaps: Vec<u32>,
-}
-
-/// This many ranks, each under 2^22, cannot overflow a double.
-const FACTORS: usize = 40;
-
-impl Products {
-    fn new(genes: usize) -> Self {
-        let (fractions, exponents) = (
-            [0, 1].map(|_| vec![1.0; genes]),
-            [0, 1].map(|_| vec![0; genes]),
-        );
-        Self {
-            fractions,
-            exponents,
-            pairs: 0,
-            gaps: vec![0; genes],
-        }
-    }
-
-    fn mean_logs(&self, side: usize) -> Vec<f64> {
-        let genes = self.fractions[side]
-            .iter()
-            .zip(&self.exponents[side])
-            .zip(&self.gaps);
-        let mean = |((fraction, &exponent), &gaps): ((&f64, &i32), &u32)| {
-            (fraction.ln() + f64::from(exponent) * LN_2) / (self.pairs - gaps as usize) as f64
-        };
-        genes.map(mean).collect()
+        Ok([0, 1].map(|side| Products::mean_logs(products.iter(), side, *genes)))
     }
 }
 
 #[pulp::with_simd(multiply = arch())]
 #[inline(always)]
-fn multiply_with<S: Simd>(_: S, products: &mut Products, ranks: &Ranks<'_>) {
-    let stretch = ranks.doubled.len() as f64 / ranks.present as f64 / 2.0;
-    let mirror = (2 * ranks.present + 2) as f64;
-    let [up, down] = &mut products.fractions;
-    for ((up, down), &doubled) in up.iter_mut().zip(down).zip(ranks.doubled) {
-        let doubled = f64::from(doubled as i32);
-        *up *= if doubled == 0.0 {
-            1.0
-        } else {
-            doubled * stretch
-        };
-        *down *= if doubled == 0.0 {
-            1.0
-        } else {
-            (mirror - doubled) * stretch
-        };
-    }
-    if ranks.present < ranks.doubled.len() {
-        for (gaps, &doubled) in products.gaps.iter_mut().zip(ranks.doubled) {
-            *gaps += u32::from(doubled == 0);
-        }
-    }
-    products.pairs += 1;
-    if products.pairs.is_multiple_of(FACTORS) {
-        for (fractions, exponents) in products.fractions.iter_mut().zip(&mut products.exponents) {
-            for (fraction, exponent) in fractions.iter_mut().zip(exponents) {
-                let power = (fraction.to_bits() >> 52) - 1023;
-                *exponent += power as i32;
-                *fraction = f64::from_bits(fraction.to_bits() - (power << 52));
-            }
-        }
+fn multiply_with<S: Simd>(_: S, products: &mut [Products], ranks: &[Lanes], scale: Scale) {
+    for (products, &doubled) in products.iter_mut().zip(ranks) {
+        products.multiply(doubled, scale, true);
     }
 }

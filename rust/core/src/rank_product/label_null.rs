@@ -5,15 +5,20 @@
 
 use rayon::prelude::*;
 
-use super::panels::Panels;
+use super::pairs::Pair;
+use super::round::Round;
 use super::scoring::{Scorer, standardise};
 use super::tile::{RANKING_COST, Tile};
 use super::{Sides, finish};
-use crate::design::{Design, Labellings, Pair};
+use crate::design::Design;
+use crate::labellings::Labellings;
 use crate::lanes::{Lanes, WIDTH};
-use crate::memory::Slab;
+use crate::memory::{Slab, room_for};
 use crate::random::Seed;
-use crate::{Job, Result};
+use crate::{Error, Job, Result};
+
+/// Past this, sums over pairs would leave their terms too few bits.
+const MOST_PAIRS: usize = 1 << 26;
 
 /// Bounds on memory, in bytes. They never change a result.
 #[derive(Clone, Copy)]
@@ -31,6 +36,19 @@ impl Default for Limits {
     }
 }
 
+impl Limits {
+    /// The pairs in a tile, and the labellings in a round. Tiles need room for a sum for each
+    /// labelling, so they save memory only where the pairs are many more.
+    fn sizes(self, strips: usize, pairs: usize, labellings: usize) -> (usize, usize) {
+        let fitting = |bytes: usize| (bytes / (strips * size_of::<Lanes>())).max(1);
+        let tile = fitting(self.tile).min(labellings.saturating_mul(2).clamp(512, 8192));
+        (
+            pairs.div_ceil(pairs.div_ceil(tile)),
+            fitting(self.round).min(4096),
+        )
+    }
+}
+
 /// `prior_df` is how strongly each gene's variance is drawn toward the median gene's.
 pub fn against_permuted_labels(
     design: &Design,
@@ -42,40 +60,35 @@ pub fn against_permuted_labels(
 ) -> Result<Sides> {
     let labellings = Labellings::new(design, permutations.max(1), seed);
     let strips = design.genes.div_ceil(WIDTH);
-    let fitting = |bytes: usize, most| (bytes / (strips * size_of::<Lanes>())).clamp(1, most);
-    let pairs: Vec<Pair> = design.pairs().collect();
-    let tile_pairs = pairs
-        .len()
-        .div_ceil(pairs.len().div_ceil(fitting(limits.tile, 8192)));
+    let pairs = listed_pairs(design)?;
+    let (tile_pairs, round_size) = limits.sizes(strips, pairs.len(), labellings.count);
     let (earlier, last) = pairs.split_at((pairs.len() - 1) / tile_pairs * tile_pairs);
-    let rounds = || labellings.rounds(fitting(limits.round, 4096));
-    let rankings = if earlier.is_empty() {
-        1
+    let is_tiled = !earlier.is_empty();
+    let rankings = if is_tiled {
+        labellings.rounds(round_size).count()
     } else {
-        rounds().count()
+        1
     };
-    job.expect(pairs.len() * strips * (RANKING_COST * rankings + labellings.count / 4));
+    job.expect(pairs.len() * strips * (RANKING_COST * rankings + labellings.count));
 
     let mut tile = Tile::new(design, tile_pairs, job)?;
     let scorers = (0..strips)
         .into_par_iter()
         .map(|strip| Scorer::new(design, strip * WIDTH));
-    let mut scorers: Vec<Scorer> = scorers.collect();
-    let (mut observed, mut counts) = (None, Vec::new());
-    for numbers in rounds() {
-        let members = labellings.members(numbers.clone());
-        let mut carried = (!earlier.is_empty())
-            .then(|| Slab::new(strips * numbers.len()))
-            .transpose()?;
+    let mut scorers = scorers.collect::<Result<Vec<_>>>()?;
+    let mut observed = None;
+    for numbers in labellings.rounds(round_size) {
+        let round = Round::new(design, labellings.members(numbers));
+        let carried = is_tiled.then(|| Slab::new(strips * round.labellings()));
+        let mut carried = carried.transpose()?;
         let carried = carried.as_mut().map_or(&mut [][..], Slab::lanes);
-        // Only the first round gathers the pair sums; a later one only ranks the tiles again.
-        let gathering = observed.is_none();
+        let is_first = observed.is_none();
         for pairs in earlier.chunks(tile_pairs) {
-            tile.fill(pairs, gathering.then_some(&mut scorers))?;
-            tile.carry(&Panels::new(design, pairs, &members), carried)?;
+            tile.fill(pairs, &mut scorers, is_first)?;
+            tile.carry(&round, carried)?;
         }
-        if gathering || !earlier.is_empty() {
-            tile.fill(last, gathering.then_some(&mut scorers))?;
+        if is_first || is_tiled {
+            tile.fill(last, &mut scorers, is_first)?;
         }
         let observed = match &observed {
             Some(observed) => observed,
@@ -87,15 +100,20 @@ pub fn against_permuted_labels(
                 job,
             )?),
         };
-        let round = (
-            &Panels::new(design, last, &members),
-            &*carried,
-            &members[..],
-        );
-        tile.count(round, &scorers, observed, &mut counts)?;
+        tile.count(&round, carried, &scorers, observed)?;
     }
-    Ok(finish(
-        observed.expect("there is at least one round"),
-        counts.into_iter(),
-    ))
+    let observed = observed.expect("there is at least one round");
+    Ok(finish(observed, tile.into_counts()))
+}
+
+fn listed_pairs(design: &Design) -> Result<Vec<Pair>> {
+    if design.pair_count() > MOST_PAIRS {
+        return Err(Error::Input(format!(
+            "the rank product can compare at most {MOST_PAIRS} pairs of samples, not {}.",
+            design.pair_count()
+        )));
+    }
+    let mut pairs = room_for(design.pair_count())?;
+    design.pairs().for_each(|pair| pairs.push(pair));
+    Ok(pairs)
 }

@@ -1,11 +1,14 @@
 //! The rank product (Breitling 2004), under two nulls.
 
+mod gaps;
 mod gene_null;
 mod label_null;
 mod log_ranks;
 mod moments;
 mod pair_sums;
+mod pairs;
 mod panels;
+mod round;
 mod scoring;
 mod tile;
 

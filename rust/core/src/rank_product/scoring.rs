@@ -4,9 +4,11 @@ use pulp::Simd;
 use rayon::prelude::*;
 
 use super::Observed;
-use super::log_ranks::ONE;
-use super::moments::{Calculator, Moments};
+use super::gaps::Calculator;
+use super::log_ranks::{ONE, Products};
+use super::moments::{Moments, of_centred_sum};
 use super::pair_sums::{PairSums, bits_to_drop};
+use super::round::Round;
 use crate::design::Design;
 use crate::lanes::{Lanes, WIDTH, each, sum_of};
 use crate::presence::Presence;
@@ -21,47 +23,55 @@ pub struct Scorer {
     /// In the end its rows are what each sample adds, up and down, when a labelling lists it.
     pub sums: PairSums,
     presence: Option<Presence>,
-    observed_pairs: Lanes,
     moments: Moments,
     /// The reciprocal of the shrunken standard deviation; NaN for a gene that is not tested.
     scale: [Scores; 2],
 }
 
 impl Scorer {
-    pub fn new(design: &Design, start: usize) -> Self {
-        let presence = Presence::of(design, start);
-        let comparisons = design.comparisons() as i32;
-        let observed_pairs = match &presence {
-            Some(presence) => count_pairs(pulp::Scalar, presence, design, &design.observed),
-            None => Lanes(each(|lane| {
-                comparisons * i32::from(start + lane < design.genes)
-            })),
-        };
-        let (sums, moments) = (PairSums::new(design), Moments::default());
-        Self {
-            sums,
-            presence,
-            observed_pairs,
-            moments,
+    pub fn new(design: &Design, start: usize) -> Result<Self> {
+        Ok(Self {
+            sums: PairSums::new(design)?,
+            presence: Presence::of(design, start),
+            moments: Moments::default(),
             scale: Default::default(),
-        }
+        })
     }
 
     fn find_moments(&mut self, design: &Design, calculator: &mut Calculator) {
-        self.moments = calculator.moments(&self.sums, |block| match &self.presence {
-            Some(presence) => presence.by_block[block],
-            None => Lanes([design.blocks[block].samples.len() as i32; WIDTH]),
-        });
+        self.moments = match &self.presence {
+            Some(presence) if !design.is_sparse() => {
+                calculator.moments(&self.sums, &presence.by_clique)
+            }
+            presence => of_centred_sum(design, presence.as_ref(), &self.sums),
+        };
+        let [up, down] = &mut self.sums.rows;
         for block in design.blocks.iter().filter(|block| !block.lists_cases()) {
-            self.sums.rows[block.samples.clone()]
-                .iter_mut()
-                .for_each(|sides| sides.reverse());
+            up[block.samples.clone()].swap_with_slice(&mut down[block.samples.clone()]);
         }
+    }
+
+    /// By the steps that score the null, so that an equal labelling gets an equal score.
+    fn score_observed(&self, design: &Design, real: &Round) -> [Scores; 2] {
+        let [up, down] =
+            self.sums.rows.each_ref().map(|rows| {
+                [sum_of(pulp::Scalar, rows, &design.observed) + self.sums.observed_within]
+            });
+        let mut scores = [[Scores::default()]; 2];
+        score(
+            self,
+            real,
+            [&up, &down],
+            scores.each_mut().map(|side| &mut side[..]),
+        );
+        scores.map(|[side]| side)
     }
 
     /// Draws each gene's variance toward the `typical` one, by Smyth's weights.
     fn shrink(&mut self, typical: [f32; 2], prior_df: f32) {
-        let Moments { mean, variance, df } = &self.moments;
+        let Moments {
+            mean, variance, df, ..
+        } = &self.moments;
         for side in 0..2 {
             self.scale[side] = each(|i| {
                 let shrunk =
@@ -72,7 +82,7 @@ impl Scorer {
                 } else {
                     0.0
                 };
-                if self.observed_pairs.0[i] > 0 {
+                if self.sums.observed.pairs.0[i] > 0 {
                     scale
                 } else {
                     f32::NAN
@@ -101,36 +111,17 @@ pub fn standardise(
         },
     )?;
     let typical = both_sides(|side| median_variance(scorers, side));
-    let parts = scorers.par_chunks_mut(256).map(|scorers| {
-        let mut scores = [0, 1].map(|_| Vec::with_capacity(scorers.len()));
-        for scorer in scorers {
-            scorer.shrink(typical, prior_df as f32);
-            // By the steps that score the null, so that an equal labelling gets an equal score.
-            score(
-                scorer,
-                design,
-                &design.observed,
-                &[scorer.sums.observed_within],
-                &mut scores,
-            );
-        }
-        scores
+    let real = Round::new(design, design.observed.clone());
+    let scores = scorers.par_iter_mut().with_min_len(256).map(|scorer| {
+        scorer.shrink(typical, prior_df as f32);
+        scorer.score_observed(design, &real)
     });
-    let parts: Vec<[Vec<Scores>; 2]> = parts.collect();
+    let scores: Vec<[Scores; 2]> = scores.collect();
     Ok(both_sides(|side| {
-        let logs = scorers.iter().map(
-            |Scorer {
-                 sums,
-                 observed_pairs,
-                 ..
-             }| {
-                each(|i| sums.observed[side][i] as f64 / (ONE * f64::from(observed_pairs.0[i])))
-            },
-        );
-        let mut logs = logs.collect::<Vec<_>>().into_flattened();
-        logs.truncate(design.genes);
-        let scores = parts.iter().map(|part| part[side].as_flattened());
-        let mut scores = scores.collect::<Vec<_>>().concat();
+        let products = scorers.iter().map(|scorer| &scorer.sums.observed);
+        let logs = Products::mean_logs(products, side, design.genes);
+        let scores = scores.iter().map(|sides| sides[side]);
+        let mut scores = scores.collect::<Vec<_>>().into_flattened();
         scores.truncate(design.genes);
         let unit = f64::from(typical[side]).sqrt() * f64::from(1 << bits_to_drop(design)) / ONE;
         Observed::new(logs, scores, unit, [-8.0, 8.0], permutations)
@@ -147,7 +138,7 @@ fn median_variance(scorers: &[Scorer], side: usize) -> f32 {
     for scorer in scorers {
         let lanes = scorer.moments.variance[side]
             .iter()
-            .zip(scorer.observed_pairs.0);
+            .zip(scorer.sums.observed.pairs.0);
         bits.extend(
             lanes
                 .filter(|(_, pairs)| *pairs > 0)
@@ -167,40 +158,33 @@ fn median_variance(scorers: &[Scorer], side: usize) -> f32 {
     (f32::from_bits(lower) + f32::from_bits(middle)) / 2.0
 }
 
-#[inline(always)]
-fn count_pairs<S: Simd>(simd: S, presence: &Presence, design: &Design, labelling: &[u16]) -> Lanes {
-    let mut pairs = Lanes::default();
-    for block in 0..design.blocks.len() {
-        let [listed, others] = presence.sizes(simd, design, block, labelling);
-        pairs += listed * others;
-    }
-    pairs
-}
-
-/// Appends the score of each labelling in `members`, given the sum over the pairs `within` its listed samples.
+/// Writes each labelling's scores, up and down, given its sums over case-control pairs.
 #[pulp::with_simd(score = arch())]
 #[inline(always)]
 pub fn score_with<S: Simd>(
     simd: S,
     scorer: &Scorer,
-    design: &Design<'_>,
-    members: &[u16],
-    within: &[Lanes],
-    scores: &mut [Vec<Scores>; 2],
+    round: &Round<'_>,
+    sums: [&[Lanes]; 2],
+    scores: [&mut [Scores]; 2],
 ) {
-    let centre = scorer.moments.mean;
-    let mut per_pair = [1.0 / design.comparisons() as f32; WIDTH];
-    for (labelling, &within) in members.chunks(design.listed()).zip(within) {
-        if let Some(presence) = &scorer.presence {
-            let pairs = count_pairs(simd, presence, design, labelling);
-            per_pair = each(|lane| 1.0 / pairs.0[lane] as f32);
-        }
-        let listed = sum_of(simd, &scorer.sums.rows, labelling);
-        for side in 0..2 {
-            let (sum, scale) = (listed[side] - within, &scorer.scale[side]);
-            scores[side].push(each(|i| {
-                (sum.0[i] as f32 * per_pair[i] - centre[i]) * scale[i]
-            }));
+    let (centre, [up, down]) = (scorer.moments.mean, scores);
+    let scale = scorer.scale;
+    for (number, (up, down)) in up.iter_mut().zip(down).enumerate() {
+        let pairs = match &scorer.presence {
+            Some(presence) => round.measured(simd, presence, number),
+            None => Lanes([round.comparisons[number]; WIDTH]),
+        };
+        let pairs = each(|i| pairs.0[i] as f32);
+        // A labelling that gives a gene no pair gives it no score.
+        let per_pair = match scorer.moments.per_pair {
+            Some(usual) => each(|i| if pairs[i] > 0.0 { usual[i] } else { f32::NAN }),
+            None => each(|i| 1.0 / pairs[i]),
+        };
+        for (side, scores) in [up, down].into_iter().enumerate() {
+            let sum = &sums[side][number].0;
+            *scores =
+                each(|i| (sum[i] as f32 - centre[i] * pairs[i]) * per_pair[i] * scale[side][i]);
         }
     }
 }
