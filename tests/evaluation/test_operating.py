@@ -33,7 +33,7 @@ def test_calls_are_judged_by_kind_and_direction():
         ("unchanged", "none", 1, 1),
     ]
     table = pd.DataFrame(genes, columns=["kind", "direction", "fdr_up", "fdr_down"])
-    usual, strict = error_rates(table[::-1], table, [0.05, 0.001])
+    usual, strict = error_rates(table.iloc[::-1, 2:], table, [0.05, 0.001])
     rates = {"power": 2 / 5, "type_1_error": 2 / 3, "realised_fdr": 4 / 6, "unchanged_fdr": 1 / 6}
     assert usual == {"fdr": 0.05, **rates, "calls": 6}
     assert strict == {"fdr": 0.001, **dict.fromkeys(rates, 0), "calls": 0}

@@ -74,7 +74,7 @@ def test_a_studys_labels_do_not_touch_its_scores():
 
 def test_many_studies_are_left_out_in_groups():
     studies = cdep.simulate(genes=200, sizes=[(4, 4)] * 12, q=0.2).studies
-    table = leave_one_study_out(studies, method="random_effects", genes=10).table
+    table = leave_one_study_out(studies, method="combine_pvalues", genes=10).table
     assert table["chosen_from"].value_counts().to_dict() == {11: 8, 10: 4}
     assert (table["auc"] == 1).all()
 

@@ -35,7 +35,7 @@ def test_kinds_join_through_gene_info(sheet, write):
     for study in studies:
         pd.testing.assert_frame_equal(study.expression, studies[0].expression)
         assert study.symbols.to_dict() == dict(zip(ENTREZ, SYMBOLS, strict=True))
-    assert "8 of 10 symbols (80%) map" in studies[2].decisions[0].reason
+    assert "8 of 10 symbols (80%) map" in studies[2].decisions[-1].reason
 
 
 def test_gene_info_is_downloaded_once(sheet, server, sources):

@@ -16,9 +16,11 @@ from hypothesis import strategies as st
 from made_studies import DESIGNS, awkward_values, cut_from_noise, sides, study_of
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
+from scipy import stats
 
 SHARED_COLUMNS = [
     *("direction", "fdr", "fdr_up", "fdr_down", "log2_fold_change"),
+    *("log2_fold_change_low", "log2_fold_change_high", "i2"),
     *("studies_measured", "studies_up", "studies_down"),
 ]
 VARIANTS = {
@@ -32,7 +34,10 @@ VARIANTS = {
         cdep.meta.rank_product, permutations=20, as_published=True
     ),
     "replicability": cdep.meta.replicability,
-    **{e: partial(cdep.meta.random_effects, estimator=e) for e in ("reml", "dl", "fixed")},
+    **{
+        e: partial(cdep.meta.random_effects, estimator=e)
+        for e in ("moderated", "reml", "dl", "fixed")
+    },
     **{
         f"{method} of {test}": partial(cdep.meta.combine_pvalues, method=method, test=test)
         for method in COMBINERS
@@ -42,9 +47,9 @@ VARIANTS = {
 
 
 def run_all(studies, threads=None, as_published=False):
-    methods = choose_methods("all", Options(as_published=as_published))
+    methods = choose_methods("all", Options(as_published=as_published)).methods
     panel = assemble(studies, methods, threads)
-    return {method.name: method.combine(panel, threads) for method in methods}
+    return {method.name: method.combine(panel) for method in methods}
 
 
 @st.composite
@@ -67,7 +72,7 @@ def test_awkward_studies_give_a_sound_table(studies):
     for name, method in VARIANTS.items():
         result = method(studies)
         table = result.table
-        assert list(table.columns[:8]) == SHARED_COLUMNS, name
+        assert list(table.columns[:11]) == SHARED_COLUMNS, name
         assert set(table.index) == {gene for study in studies for gene in study.genes}, name
         assert ((sides(table, "fdr") >= 0) & (sides(table, "fdr") <= 1)).all(), name
         assert table["fdr"].is_monotonic_increasing, name
@@ -109,7 +114,13 @@ def test_another_seed_gives_other_permutations(patchy):
 def test_the_shared_columns_describe_the_studies(patchy):
     changes = pd.DataFrame({s.name: cdep.moderated_t(s).table["log2_fold_change"] for s in patchy})
     table = cdep.meta.replicability(patchy).table.loc[changes.index]
-    assert_allclose(table["log2_fold_change"], changes.mean(axis=1))
+    pooled = cdep.meta.random_effects(patchy).table["effect"].dropna()
+    assert_allclose(table.loc[pooled.index, "log2_fold_change"], pooled)
+    assert (
+        table["log2_fold_change"]
+        .between(changes.min(axis=1) - 1e-6, changes.max(axis=1) + 1e-6)
+        .all()
+    )
     assert table["studies_measured"].tolist() == changes.count(axis=1).tolist()
     assert table["studies_up"].tolist() == (changes > 0).sum(axis=1).tolist()
     assert table["studies_down"].tolist() == (changes < 0).sum(axis=1).tolist()
@@ -161,11 +172,53 @@ def test_what_cannot_be_combined_is_refused(patchy, name):
 
 
 def test_methods_are_chosen_by_name():
-    chosen = choose_methods(["Random-Effects", "cdep", "cdep"], Options(permutations=7))
+    chosen = choose_methods(["Random-Effects", "cdep", "cdep"], Options(permutations=7)).methods
     assert [method.name for method in chosen] == ["random_effects", "cdep"]
     assert chosen[1].permutations == 7
     with pytest.raises(cdep.InputError, match="'rhodes'"):
         choose_methods("roads", Options())
+
+
+def test_a_methods_own_options_outrank_the_runs():
+    texts = ["random_effects:estimator=dl, knapp-hartung=False", "rhodes:permutations=9,genes=A|B"]
+    pooled, rhodes = choose_methods(texts, Options(permutations=7)).methods
+    assert (pooled.estimator, pooled.knapp_hartung) == ("dl", False)
+    assert (rhodes.permutations, rhodes.genes) == (9, ("A", "B"))
+    (weighted,) = choose_methods("combine_pvalues:weights=a=1|b=2.5", Options()).methods
+    assert weighted.weights == {"a": 1, "b": 2.5}
+
+
+@pytest.mark.parametrize(
+    ("texts", "cause"),
+    [
+        (["cdep:colour=red"], "its keys are 'permutations'"),
+        (["cdep:seed"], "key=value"),
+        (["cdep:permutations=many"], "whole number"),
+        (["random_effects:knapp_hartung=maybe"], "true or false"),
+        (["cdep", "cdep:seed=1"], "named twice"),
+    ],
+)
+def test_bad_options_are_refused(texts, cause):
+    with pytest.raises(cdep.InputError, match=cause):
+        choose_methods(texts, Options())
+
+
+def test_the_fdr_is_over_both_directions_and_directions_follow_the_pooled_sign(patchy):
+    for name, result in run_all(patchy).items():
+        table = result.table
+        against = (table["direction"] == "up") != (table["log2_fold_change"] > 0)
+        assert (table.loc[against, "fdr"] <= 0.05).all(), name
+        assert (table.loc[against, "note"] != "").all(), name
+    table = cdep.meta.combine_pvalues(patchy).table
+    both = stats.false_discovery_control(sides(table, "p").ravel()).reshape(2, -1)
+    assert_allclose(table["fdr"], both.min(axis=0))
+
+
+def test_every_method_calls_a_median_of_no_genes_on_simulated_noise():
+    noise = {"genes": 600, "p": 0, "q": 0, "variance_spread": 0.5, "correlation": 0.2}
+    runs = [run_all(cdep.simulate(seed=seed, **noise).studies) for seed in range(5)]
+    medians = {name: np.median([len(run[name].significant()) for run in runs]) for name in METHODS}
+    assert medians == dict.fromkeys(METHODS, 0)
 
 
 def test_every_method_calls_a_median_of_no_genes_on_real_noise(noise):

@@ -1,7 +1,7 @@
 import cdep
 import pytest
 import sheets
-from cdep.meta.overlap import Roster, find_overlaps
+from cdep.meta.overlap import find_overlaps
 
 
 def renamed(study, name, template, start=0):
@@ -10,7 +10,7 @@ def renamed(study, name, template, start=0):
 
 
 def overlaps_of(*studies):
-    return find_overlaps({study.name: Roster.of(study) for study in studies})
+    return find_overlaps({study.name: study.outline for study in studies})
 
 
 def test_equal_names_are_not_overlap():

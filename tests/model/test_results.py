@@ -2,6 +2,7 @@ import cdep
 import numpy as np
 import pandas as pd
 import pytest
+from cdep.model.effects import StudyEffects
 
 TABLE = pd.DataFrame(
     {
@@ -9,11 +10,28 @@ TABLE = pd.DataFrame(
         "fdr": [0.001, 0.05, 0.3],
         "fdr_up": [0.001, 1, 0.3],
         "fdr_down": [0.08, 0.05, 1],
+        "log2_fold_change": [2, -0.3, 0.1],
         "symbol": ["<b>HPN", "KRT5", ""],
     },
     pd.Index(["3249", "3852", "17"], name="gene"),
 )
-RESULT = cdep.MetaResult("cdep", "Tests a thing.", TABLE, ("a", "b"), {}, notes=("Mind <this>.",))
+EFFECTS = StudyEffects(("a", "b"), TABLE.index, (), {}, "log2_fold_change", np.zeros((2, 2)))
+RESULT = cdep.MetaResult(
+    "cdep",
+    "Tests a thing.",
+    TABLE,
+    EFFECTS,
+    {},
+    notes=("Mind <this>.",),
+    arrays={"joint_fdr": TABLE.sort_index()[["fdr_up", "fdr_down"]].to_numpy().T},
+    former_symbols={"CK5": "3852"},
+)
+
+
+def test_a_least_fold_change_is_a_ratio():
+    assert list(RESULT.significant(min_fold_change=1.5).index) == ["3249"]
+    with pytest.raises(cdep.InputError, match="ratio of 1 or more"):
+        RESULT.significant(min_fold_change=0.5)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +49,7 @@ def test_an_fdr_is_a_share(fdr):
 
 
 def test_a_gene_is_found_by_id_or_symbol():
-    assert [RESULT.gene_id(gene) for gene in ("3852", 3852, "KRT5")] == ["3852"] * 3
+    assert [RESULT.gene_id(gene) for gene in ("3852", 3852, "KRT5", "CK5")] == ["3852"] * 4
     assert RESULT.genes.tolist() == ["17", "3249", "3852"]
     with pytest.raises(cdep.InputError, match="'TP53' is neither"):
         RESULT.gene_id("TP53")
@@ -39,7 +57,13 @@ def test_a_gene_is_found_by_id_or_symbol():
 
 def test_the_description_has_the_calls_the_hypothesis_and_the_notes():
     heading = "cdep, 2 studies: 1 genes up and 1 down at FDR 0.05, of 3"
-    assert RESULT.describe() == [heading, "Tests a thing.", "Mind <this>."]
+    assert RESULT.describe() == [
+        heading,
+        "Tests a thing.",
+        "Top up: <b>HPN",
+        "Top down: KRT5",
+        "Mind <this>.",
+    ]
     assert repr(RESULT).startswith(heading)
 
 

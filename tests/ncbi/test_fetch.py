@@ -10,9 +10,8 @@ import numpy as np
 import pytest
 from cdep import InputError, geo
 from cdep.ncbi import download
-from cdep.sheet.plan import check_row
+from cdep.sheet.plan import plan_row, row_problems
 from cdep.sheet.rows import read_sheet
-from cdep.sheet.sources import input_files
 from cdep.sheet.studies import read_studies
 from geo_server import ENTREZ, platform_soft, series_matrix
 
@@ -170,9 +169,9 @@ def test_a_sheet_keeps_to_the_rate_and_fetches_each_file_once(server, sources, w
     server.add("annot", "GPL1.annot.gz", platform_soft())
     rows = "".join(f"GSE{number},tissue,tumour,normal\n" for number in (1, 2, 3))
     sheet = write("sheet.csv", f"expression,group,case,control\n{rows}")
-    assert (check_row(read_sheet(sheet)[0], sources), server.requests) == ([], [])
+    assert (row_problems(read_sheet(sheet)[0]), server.requests) == ([], [])
     assert [study.name for study in read_studies(sheet)] == ["GSE1", "GSE2", "GSE3"]
-    assert set(input_files(read_sheet(sheet)[0], sources)) == {"expression", "platform"}
+    assert set(plan_row(read_sheet(sheet)[0], sources).files) == {"expression", "platform"}
     times = [moment for moment, _, _ in server.requests]
     assert len(times) == 4
     # Three intervals make a second, less the time that the first request took to arrive.

@@ -1,7 +1,7 @@
 import cdep
 import pytest
 import sheets
-from cdep.pipeline import task
+from cdep.sheet.plan import Plan
 
 
 @pytest.fixture(autouse=True)
@@ -29,11 +29,6 @@ def undisturbed(tmp_path, sheet):
 @pytest.fixture
 def loads(monkeypatch):
     """The names of the studies that were read from their files."""
-    names, load = [], task.load_study
-
-    def counted(row, sources, **options):
-        names.append(row.name)
-        return load(row, sources, **options)
-
-    monkeypatch.setattr(task, "load_study", counted)
+    names, load = [], Plan.load
+    monkeypatch.setattr(Plan, "load", lambda plan: names.append(plan.row.name) or load(plan))
     return names

@@ -1,11 +1,15 @@
+import os
 import subprocess
-import time
+import sys
 
 import cdep
 import numpy as np
 import pytest
 import sheets
+from cdep import _workers
+from cdep.meta import panel
 from cdep.per_study.rank_product import RankProductStep
+from cdep.pipeline import job
 from cdep.store import cache as caching
 
 
@@ -17,10 +21,41 @@ def test_a_rerun_reads_only_what_is_new(tmp_path, rows, undisturbed, loads):
     assert sheets.contents(tmp_path / "out") == undisturbed
 
 
-def test_another_method_reuses_the_ranks(sheet, monkeypatch):
+def test_another_method_does_only_its_own_steps(sheet, monkeypatch):
     cdep.run(sheet, None)
     monkeypatch.setattr(RankProductStep, "run", lambda *_: pytest.fail("ranked again"))
-    assert len(cdep.run(sheet, None, methods="rank_product").main.table) == 400
+    assert len(cdep.run(sheet, None, methods=["cdep", "rhodes"])["rhodes"].table) == 400
+
+
+@pytest.mark.parametrize("cached", [True, False])
+def test_studies_and_evidence_that_wait_on_disk_give_the_same_bytes(
+    sheet, tmp_path, monkeypatch, loads, cached
+):
+    options = {"methods": "all", "leave_one_out": True, "permutations": 50}
+    cdep.run(sheet, tmp_path / "held", cache=False, **options)
+    monkeypatch.setattr(job, "_MOST_IN_MEMORY", 0)
+    monkeypatch.setattr(_workers, "_STASHED_BYTES", 0)
+    monkeypatch.setattr(panel, "_CELLS_AT_ONCE", 500)
+    loads.clear()
+    cdep.run(sheet, tmp_path / "out", cache=cached, **options)
+    assert len(loads) == 4
+    assert sheets.contents(tmp_path / "out") == sheets.contents(tmp_path / "held")
+
+
+def test_a_cache_is_held_to_its_size_and_keeps_what_was_used_last(
+    tmp_path, rows, cache, loads, monkeypatch
+):
+    first, second = (sheets.write_sheet(tmp_path, rows[n : n + 2], f"{n}.csv") for n in (0, 2))
+    cdep.run(first, None)
+    size = int(1.2 * caching.usage(cache)[1])
+    for shelf in cache.glob("studies/*"):
+        os.utime(shelf, (0, 0))
+    monkeypatch.setenv("CDEP_CACHE_SIZE", f"{size / 1000} kB")
+    cdep.run(second, None)
+    assert caching.usage(cache)[1] <= size
+    loads.clear()
+    cdep.run(second, None)
+    assert loads == []
 
 
 def test_content_options_seed_and_version_are_in_the_key(tmp_path, rows, sheet, loads, monkeypatch):
@@ -76,16 +111,21 @@ def test_two_runs_can_share_a_cache(sheet, tmp_path, undisturbed):
     assert sheets.contents(tmp_path / "a") == sheets.contents(tmp_path / "b") == undisturbed
 
 
-def test_a_killed_run_resumes(tmp_path, cache, loads):
-    rows = sheets.write_studies(tmp_path, sheets.simulated(16, genes=3000))
-    sheet = sheets.write_sheet(tmp_path, rows)
-    run = subprocess.Popen([*sheets.CDEP, "run", sheet, "-o", tmp_path / "out"])
-    while len(list(cache.glob("studies/*"))) < 3 and run.poll() is None:
-        time.sleep(0.002)
-    run.kill()
-    assert run.wait() != 0
+DIES_AT_THE_THIRD_STUDY = """
+import itertools, os, sys, cdep
+from cdep.per_study.rank_product import RankProductStep as Step
+run, numbers = Step.run, itertools.count()
+Step.run = lambda *given: run(*given) if next(numbers) < 2 else os._exit(9)
+cdep.run(*sys.argv[1:])
+"""
+
+
+def test_a_killed_run_resumes(sheet, tmp_path, undisturbed, loads):
+    killed = subprocess.run(
+        [sys.executable, "-c", DIES_AT_THE_THIRD_STUDY, sheet, tmp_path / "out"]
+    )
+    assert killed.returncode == 9
     assert not (tmp_path / "out").exists()
     cdep.run(sheet, tmp_path / "out")
-    assert len(loads) < len(rows)
-    cdep.run(sheet, tmp_path / "undisturbed", cache=False)
-    assert sheets.contents(tmp_path / "out") == sheets.contents(tmp_path / "undisturbed")
+    assert sorted(loads) == ["study3", "study4"]
+    assert sheets.contents(tmp_path / "out") == undisturbed

@@ -2,15 +2,13 @@ import multiprocessing
 import socket
 import subprocess
 import sys
-import threading
-import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
 
 import cdep
 import pytest
 import sheets
-from cdep.pipeline import execution
+from cdep.meta.member import Member
 from distributed import Client
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -42,30 +40,43 @@ def test_dask_gives_the_bytes_of_a_local_run(cluster, sheet, tmp_path, undisturb
     options = ["-o", tmp_path / "out", "--scheduler", address, "--no-cache"]
     subprocess.run([*sheets.CDEP, "run", sheet, *options], check=True)
     assert sheets.contents(tmp_path / "out") == undisturbed
-    assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) == 4
+    # Each study is read, and then tested; combining adds more.
+    assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 8
 
 
-def test_a_killed_dask_worker_changes_nothing(cluster, tmp_path, cache):
+def test_a_killed_dask_worker_changes_nothing(cluster, sheet, tmp_path, undisturbed):
     _, client, workers = cluster
-    sheet = sheets.write_sheet(
-        tmp_path, sheets.write_studies(tmp_path, sheets.simulated(16, genes=3000))
-    )
-    begun = []
 
-    def kill_midway():
-        deadline = time.monotonic() + 60
-        while len(list(cache.glob("studies/*"))) < 4 and time.monotonic() < deadline:
-            time.sleep(0.002)
-        workers[0].kill()
-        begun.extend(cache.glob("studies/*"))
+    def die_in_the_first_study_to_come(marker):
+        import os
 
-    killer = threading.Thread(target=kill_midway)
-    killer.start()
+        from cdep.per_study.rank_product import RankProductStep
+
+        def run(*given, run=RankProductStep.run):
+            try:
+                marker.mkdir()
+            except FileExistsError:
+                return run(*given)
+            os._exit(9)
+
+        RankProductStep.run = run
+
+    client.run(die_in_the_first_study_to_come, tmp_path / "died")
     cdep.run(sheet, tmp_path / "out", executor=client)
-    killer.join()
-    assert 4 <= len(begun) < 16
-    cdep.run(sheet, tmp_path / "local", cache=False)
-    assert sheets.contents(tmp_path / "out") == sheets.contents(tmp_path / "local")
+    assert {worker.poll() for worker in workers} == {9, None}
+    assert sheets.contents(tmp_path / "out") == undisturbed
+
+
+def test_a_cluster_without_workers_is_named(sheet):
+    class Empty:
+        def nthreads(self):
+            return {}
+
+        def get_executor(self, pure):
+            return ThreadPoolExecutor(1)
+
+    with pytest.warns(UserWarning, match="has no workers"):
+        cdep.run(sheet, None, executor=Empty())
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
@@ -81,9 +92,9 @@ def test_process_pools_work_after_the_kernels_have_run_here(sheet, tmp_path, und
 
 
 def test_workers_keep_to_one_thread_unless_told(sheet, monkeypatch):
-    budgets, perform = [], execution.perform
-    monkeypatch.setattr(execution, "perform", lambda t: budgets.append(t.threads) or perform(t))
+    budgets, gather = [], Member.gather
+    monkeypatch.setattr(Member, "gather", lambda m, n: budgets.append(n) or gather(m, n))
     with ThreadPoolExecutor(2) as pool:
-        cdep.run(sheet, None, executor=pool)
-        cdep.run(sheet, None, executor=pool, threads=3)
+        cdep.run(sheet, None, executor=pool, cache=False)
+        cdep.run(sheet, None, executor=pool, threads=3, cache=False)
     assert budgets == [1] * 4 + [3] * 4

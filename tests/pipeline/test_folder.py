@@ -1,3 +1,4 @@
+import itertools
 import json
 from pathlib import Path
 
@@ -7,7 +8,8 @@ import pandas as pd
 import pytest
 import sheets
 from cdep import InputError
-from cdep.store import folder
+from cdep.pipeline.reporting import add_reports
+from cdep.store import atomic, folder
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "results"
 
@@ -24,6 +26,7 @@ def assert_same(loaded, results):
         pd.testing.assert_frame_equal(getattr(loaded, part), getattr(results, part))
     for name, table in results.tables.items():
         pd.testing.assert_frame_equal(loaded.tables[name], table)
+    pd.testing.assert_frame_equal(loaded.effects(), results.effects())
     assert loaded.record == results.record
 
 
@@ -136,3 +139,56 @@ def test_damaged_and_later_folders_are_named_as_such(tmp_path, undisturbed):
     (out / "run.json").write_text("{")
     with pytest.raises(InputError, match="damaged"):
         cdep.load_results(out)
+
+
+def test_the_advice_for_an_edited_table_works(sheet, tmp_path, undisturbed):
+    out = tmp_path / "undisturbed"
+    (out / "cdep.tsv").write_text("edited")
+    with pytest.raises(InputError, match="move it out of the folder, and run the analysis again"):
+        cdep.load_results(out)
+    (out / "cdep.tsv").rename(tmp_path / "mine.tsv")
+    cdep.run(sheet, out)
+    assert sheets.contents(out) == undisturbed
+
+
+def test_an_earlier_run_never_hides_a_later_one(tmp_path, rows, undisturbed):
+    out = tmp_path / "undisturbed"
+    (out / "notes.txt").write_text("mine")
+    cdep.run(sheets.write_sheet(tmp_path, [row | {"question": "later"} for row in rows[:3]]), out)
+    assert sheets.contents(out) == {"notes.txt": b"mine"}
+    assert [path.parent.name for path in add_reports(out, ["rnk"], None)] == ["later"] * 2
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_after_a_kill_between_any_two_renames_the_rerun_succeeds_and_tidies(
+    tmp_path, monkeypatch, is_new
+):
+    def save(out, content, names):
+        with atomic.staged(out) as stage:
+            for name in names:
+                (stage / name).write_text(content)
+            files = {name: atomic.checksum(stage / name) for name in names}
+            (stage / "run.json").write_text(json.dumps({"versions": {"cdep": "1"}, "files": files}))
+
+    for fatal in range(1 if is_new else 6):
+        out, renames, rename = tmp_path / str(fatal) / "out", itertools.count(), Path.rename
+        if not is_new:
+            save(out, "first", "ab")
+
+        def rename_until_killed(*paths, renames=renames, fatal=fatal, rename=rename):
+            if next(renames) >= fatal:
+                raise Killed
+            return rename(*paths)
+
+        # A killed process neither undoes nor tidies anything.
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "rename", rename_until_killed)
+            patch.setattr(atomic.shutil, "rmtree", lambda *_, **__: None)
+            with pytest.raises(Killed):
+                save(out, "second", "bc")
+        save(out, "third", "cd")
+        assert sorted(path.name for path in out.parent.rglob("*")) == ["c", "d", "out", "run.json"]

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 from cdep import plots
 from cdep.evaluation.operating import evaluate
-from cdep.plots import calls, likelihoods
+from cdep.meta.methods import cdep_figures
+from cdep.plots import calls
 from cdep.plots.measurements import Effects
 from scipy import stats
 
@@ -109,7 +110,7 @@ def test_q_is_the_mean_of_each_true_kind():
 
 
 def test_the_null_plot_cuts_at_the_last_call(results):
-    *_, cut = likelihoods.null_chart(results.main, "up").marks
+    *_, cut = cdep_figures.null_chart(results.main, "up").marks
     table = results.main.table
     assert ((table["score_up"] >= cut.x) == (table["fdr_up"] <= 0.05)).all()
 

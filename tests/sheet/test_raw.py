@@ -3,8 +3,8 @@ import cdep
 import numpy as np
 import pytest
 from cdep.io import Sources
+from cdep.sheet.plan import plan_row
 from cdep.sheet.rows import read_sheet
-from cdep.sheet.sources import input_files
 from geo_server import platform_soft, series_matrix
 
 DESIGN = files.make_design()
@@ -38,7 +38,7 @@ def test_folders_of_cel_files_run_to_a_result(tmp_path, write, cdf):
     direct = cdep.affymetrix.expression_from(tmp_path / "a", cdf).add_suffix(".CEL")
     assert studies[0].expression.equals(direct.loc[studies[0].genes, list(studies[0].samples)])
     assert set(cdep.meta.cdep(studies, permutations=100).table.index[:5]) == set(SETS[:5])
-    assert len(input_files(read_sheet(sheet)[0], Sources())) == len(names) + 2
+    assert len(plan_row(read_sheet(sheet)[0], Sources()).files) == len(names) + 2
 
 
 def test_an_accession_asks_for_raw_files(tmp_path, server, sources, load):

@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 from cdep import InputError
 from cdep.io import Sources
-from cdep.sheet.plan import check_row, sample_roles
+from cdep.sheet.plan import plan_row, row_problems
 from cdep.sheet.rows import read_sheet
-from cdep.sheet.sources import input_files
 from cdep.sheet.studies import read_studies
 
 HEADER = "study,expression,samples,group,case,control"
@@ -34,7 +33,7 @@ def roles(write):
     def roles_of(**cells):
         row = dict(zip(HEADER.split(","), ROW.split(","), strict=True)) | cells
         [row] = read_sheet(write("sheet.csv", pd.DataFrame([row]).to_csv(index=False)))
-        return "".join(role[:2][-1] for role in sample_roles(row, Sources())["role"])
+        return "".join(role[:2][-1] for role in plan_row(row, Sources()).selection.table["role"])
 
     return roles_of
 
@@ -131,6 +130,6 @@ def test_questions(write):
 
 def test_input_files(write, tmp_path):
     [row] = read_sheet(write("sheet.csv", f"{HEADER}\n{ROW}"))
-    assert check_row(row, Sources()) == []
+    assert row_problems(row) == []
     expected = {"expression": tmp_path / "a.csv", "samples": tmp_path / "samples.csv"}
-    assert input_files(row, Sources()) == expected
+    assert plan_row(row, Sources()).files == expected

@@ -66,7 +66,7 @@ class Member:
 def members_of(studies: Studies) -> list[Member]:
     if isinstance(studies, pd.DataFrame | str) or not isinstance(studies, Iterable):
         raise InputError(
-            f"studies must be a list of cdep.Study or of result tables, not one "
+            "A meta-analysis needs a list of at least two studies or tables, not one "
             f"{type(studies).__name__}. cdep.read_studies makes one from a sheet."
         )
     named = studies.items() if isinstance(studies, Mapping) else _with_names(studies)

@@ -96,7 +96,7 @@ class Plan:
         ids, keep_multi = values.ids, self.sources.keep_multi_gene
         if path := self.files.get("platform"):
             return annotation.through_file(path, ids, self.platforms, keep_multi=keep_multi)
-        if series is None or not self.source.has_probes:
+        if series is None or not self.source.has_probes or not self.platforms:
             return Naming()
         platform = min(self.platforms, default="")
         if self.row.platform == NO_PLATFORM:

@@ -66,7 +66,7 @@ def test_no_gene_beats_the_lowest_fdr_and_a_high_one_is_explained():
     crowded = cdep.simulate(genes=600, sizes=[(15, 15)] * 2, p=0.6, q=0.02, effect=2).studies
     result = cdep.meta.cdep(crowded)
     assert 0.05 < result.lowest_fdr <= result.table["fdr"].min()
-    assert "replicability" in result.notes[0]
+    assert "starved for genes that go up" in result.notes[0]
 
 
 def test_opposite_changes_do_not_add_up():

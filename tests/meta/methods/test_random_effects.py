@@ -26,6 +26,13 @@ def test_matches_metafor(studies, method, test):
     result = cdep.meta.random_effects(studies, estimator=estimator, knapp_hartung=test == "knha")
     ours = result.table.loc[theirs.index]
     ours["p"] = 2 * sides(ours, "p").min(axis=0)
+    if test == "knha":
+        # metafor lets the error fall below the fixed effect's.
+        least = FITS[FITS["method"] == "FE"].query("test != 'knha'")["standard_error"]
+        floored = theirs["standard_error"] < least
+        assert floored.any()
+        assert_allclose(ours["standard_error"][floored], least[floored], rtol=1e-6)
+        ours, theirs = ours[~floored], theirs[~floored]
     agreed = 1e-4 if method == "REML" else 1e-6
     for column in theirs.columns.drop(["method", "test"]):
         # Where tau2 is zero, metafor stops just short of it.
@@ -33,9 +40,19 @@ def test_matches_metafor(studies, method, test):
         assert_allclose(ours[column], theirs[column], rtol=agreed, atol=near_zero, err_msg=column)
 
 
-def test_the_defaults_are_reml_with_knapp_hartung_and_a_normal_fixed_effect(studies):
-    assert cdep.meta.random_effects(studies).options == {"estimator": "reml", "knapp_hartung": True}
-    assert not cdep.meta.random_effects(studies, estimator="fixed").options["knapp_hartung"]
+@pytest.mark.parametrize(
+    ("given", "estimator", "adjusted"),
+    [
+        ({}, "moderated", False),
+        ({"estimator": "dl"}, "dl", True),
+        ({"estimator": "fixed"}, "fixed", False),
+        ({"knapp_hartung": True}, "reml", True),
+        ({"knapp_hartung": False}, "reml", False),
+    ],
+)
+def test_each_option_sets_the_others_default(studies, given, estimator, adjusted):
+    options = cdep.meta.random_effects(studies, **given).options
+    assert options == {"estimator": estimator, "knapp_hartung": adjusted}
 
 
 def test_a_gene_in_one_study_is_not_tested(patchy):
@@ -71,7 +88,7 @@ def test_one_value_above_a_floor_in_each_study_is_not_a_finding():
 
 
 def test_the_notes_say_when_so_few_studies_leave_little_power(patchy):
-    assert "little power" in cdep.meta.random_effects(patchy).notes[0]
+    assert "little power" in cdep.meta.random_effects(patchy, estimator="reml").notes[0]
     assert not cdep.meta.random_effects(patchy, knapp_hartung=False).notes
     many = cdep.simulate(genes=400, sizes=[(3, 3)] * 12).studies
-    assert not cdep.meta.random_effects(many).notes
+    assert not cdep.meta.random_effects(many, estimator="reml").notes

@@ -2,10 +2,10 @@ import cdep
 import numpy as np
 import pytest
 from cdep.meta.method import assemble
-from cdep.meta.nulls.shuffle import shuffle_test
-from cdep.meta.nulls.strata import CONSTANT, ORDINARY, SPARSE, VERY_SPARSE, StrataStep
+from cdep.meta.nulls.shuffle import StudyTerms, shuffle_test
 from cdep.meta.registry import Options, choose_methods
 from cdep.per_study.step import Work
+from cdep.per_study.strata import CONSTANT, ORDINARY, SPARSE, VERY_SPARSE, StrataStep
 from made_studies import study_of
 from numpy.testing import assert_array_equal
 
@@ -32,11 +32,11 @@ def test_a_gene_that_is_off_in_one_whole_group_is_ordinary():
 
 
 def test_terms_move_only_within_their_stratum():
-    calls = np.broadcast_to(np.arange(100) < 10, (2, 3, 100)).astype(float)
-    options = {"permutations": 50, "seed": 0, "threads": None}
-    apart = shuffle_test(calls, strata=calls[0].astype(np.uint8), **options)
+    calls = np.broadcast_to(np.arange(100) < 10, (2, 100)).astype(float)
+    options = {"genes": 100, "permutations": 50, "seed": 0, "threads": None}
+    apart = shuffle_test([StudyTerms(np.arange(100), calls, calls[0])] * 3, **options)
     assert_array_equal(apart.fdr, 1)
-    assert shuffle_test(calls, **options).fdr[0, 0] < 0.05
+    assert shuffle_test([StudyTerms(np.arange(100), calls)] * 3, **options).fdr[0, 0] < 0.05
 
 
 def test_noisy_genes_do_not_agree_over_many_small_studies():
@@ -60,9 +60,9 @@ def floored(seed, q):
 
 
 def calls_by_method(studies):
-    methods = choose_methods("all", Options())
+    methods = choose_methods("all", Options()).methods
     panel = assemble(studies, methods, None)
-    return {method.name: method.combine(panel, None).significant().index for method in methods}
+    return {method.name: method.combine(panel).significant().index for method in methods}
 
 
 def test_floored_and_constant_genes_do_not_fake_agreement():

@@ -114,6 +114,9 @@ class RandomEffects(Method[MetaResult]):
             names = {"ci_low": "low", "ci_high": "high"}
             own = ("effect", "standard_error", *names, "tau2", "q", "i2", "p")
             columns = {name: getattr(panel.pooled, names.get(name, name)) for name in own}
+            # One study's effect is in the shared columns, but it is no pooled one.
+            alone = np.isnan(panel.pooled.z)
+            columns = {name: np.where(alone, np.nan, column) for name, column in columns.items()}
             strength = np.array([panel.pooled.z, -panel.pooled.z])
         else:
             hedges = all(isinstance(study.roster.design, Groups) for study in panel.studies)

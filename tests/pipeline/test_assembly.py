@@ -1,8 +1,95 @@
+import itertools
+from collections import Counter
+from dataclasses import replace
+
 import cdep
 import pandas as pd
 import pytest
 import sheets
-from cdep import InputError
+from cdep import InputError, _core
+from cdep.sheet import sources
+
+
+@pytest.fixture
+def kernels(monkeypatch):
+    """How often each kernel ran."""
+    calls = Counter()
+    for name in ("rank_product", "permutation_t", "contrast"):
+
+        def counted(*given, name=name, kernel=getattr(_core, name)):  # noqa: B008
+            calls[name] += 1
+            return kernel(*given)
+
+        monkeypatch.setattr(_core, name, counted)
+    return calls
+
+
+@pytest.fixture
+def mixed(tmp_path):
+    """Three kinds of id, and one accession in two studies."""
+    numbers = range(1, 401)
+    kinds = [
+        [f"{n * 977}" for n in numbers],
+        [f"ENSG{n:011}" for n in numbers],
+        [f"AB{n}" for n in numbers],
+    ]
+    lines = [f"9606\t{e}\t{s}\t-\t-\tEnsembl:{g}" for e, g, s in zip(*kinds, strict=True)]
+    header = "#tax_id\tGeneID\tSymbol\tLocusTag\tSynonyms\tdbXrefs"
+    (tmp_path / "gene_info").write_text("\n".join([header, *lines]) + "\n")
+    rows = []
+    for study, ids in zip(sheets.simulated(3), kinds, strict=True):
+        shared = {study.control[0]: "GSM1"} if study.name != "study3" else {}
+        frame = study.expression.set_axis(ids).rename(columns=shared)
+        rows.append(sheets.write_study(tmp_path, study.name, frame, study.case))
+    return sheets.write_sheet(tmp_path, rows)
+
+
+def test_each_file_is_parsed_once_and_each_kernel_runs_once_a_study(
+    mixed, tmp_path, kernels, monkeypatch
+):
+    parsed, read = [], sources.read_matrix
+    monkeypatch.setattr(
+        sources, "read_matrix", lambda p, *a, **k: parsed.append(p.name) or read(p, *a, **k)
+    )
+    options = {"methods": ["cdep", "rank_product", "rhodes"], "gene_info": tmp_path / "gene_info"}
+    for _ in ("cold", "warm"):
+        results = cdep.run(mixed, None, **options)
+        assert sorted(parsed) == ["study1.tsv", "study2.tsv", "study3.tsv"]
+        assert kernels == {"rank_product": 3, "permutation_t": 3, "contrast": 3}
+    assert (results.main.table["studies_measured"] == 3).all()
+    assert list(results.studies["flags"]) == ["", "shared_samples", ""]
+
+
+def test_a_clash_of_ids_is_reported_before_any_kernel(mixed, kernels):
+    with pytest.raises(InputError, match="name their genes in different ways"):
+        cdep.run(mixed, None)
+    assert not kernels
+
+
+def test_studies_in_memory_are_joined_as_a_sheets_are(mixed, tmp_path):
+    frames = {
+        f"study{n}": pd.read_csv(tmp_path / f"study{n}.tsv", sep="\t", index_col=0)
+        for n in (1, 2, 3)
+    }
+    studies = [cdep.Study(f, f.columns[:6], f.columns[6:], name) for name, f in frames.items()]
+    with pytest.warns(UserWarning, match="shares 1 sample"):
+        found = cdep.meta.random_effects(studies, gene_info=tmp_path / "gene_info")
+    expected = cdep.run(mixed, None, gene_info=tmp_path / "gene_info")["random_effects"]
+    pd.testing.assert_frame_equal(found.table, expected.table)
+    assert found.gene_id("AB2") == "1954"
+
+
+def test_a_fault_in_one_studys_kernel_is_that_studys_failure(sheet, monkeypatch):
+    rank, numbers = _core.rank_product, itertools.count()
+
+    def faulty(samples, *given):
+        return rank(
+            replace(samples, blocks=samples.blocks[:1]) if next(numbers) == 1 else samples, *given
+        )
+
+    monkeypatch.setattr(_core, "rank_product", faulty)
+    statuses = cdep.run(sheet, None, keep_going=True).studies["status"]
+    assert list(statuses) == ["ok", "failed", "ok", "ok"]
 
 
 def spoil(path):
@@ -12,18 +99,13 @@ def spoil(path):
     path.write_text("\n".join(lines) + "\n")
 
 
-def test_every_bad_study_is_listed_and_finished_work_is_kept(sheet, tmp_path, loads):
-    good = sheets.contents(tmp_path, "study[13].tsv")
-    for name in good:
+def test_every_bad_study_is_listed_before_any_kernel(sheet, tmp_path, kernels):
+    for name in ("study1.tsv", "study3.tsv"):
         spoil(tmp_path / name)
     with pytest.raises(InputError, match=r"(?s)study1.*oops.*study3.*oops"):
         cdep.run(sheet, tmp_path / "out")
     assert not (tmp_path / "out").exists()
-    for name, content in good.items():
-        (tmp_path / name).write_bytes(content)
-    loads.clear()
-    cdep.run(sheet, tmp_path / "out")
-    assert sorted(loads) == ["study1", "study3"]
+    assert not kernels
 
 
 def test_keep_going_analyses_the_rest_and_records_each_cause(tmp_path, rows):
