@@ -29,7 +29,7 @@ class EffectStep(Step):
         if isinstance(design, Survival):
             found = work.result(CoxStep())
             return _packed(**found, df=np.inf, information=design.event.sum())
-        tested, fit = work.result(ModeratedTStep()), work.contrast
+        tested, fit = work.result(ModeratedTStep(guarded=True)), work.contrast
         z = normal_scores(tested["p"])
         if isinstance(design, Trait):
             t, size = t_statistic(fit.fold_change, fit.standard_error), fit.residual_df - 1

@@ -36,7 +36,10 @@ def moderated_t(study: Study, *, trend: bool | None = None) -> StudyResult:
 
 @dataclass(frozen=True)
 class ModeratedTStep(Step):
+    """`guarded` allows for a small group that is the noisier, as the methods across studies do."""
+
     trend: bool | None = None
+    guarded: bool = False
 
     designs = LINEAR
 
@@ -45,6 +48,8 @@ class ModeratedTStep(Step):
         variance, df = _posterior(work.contrast, trend)
         error = np.sqrt(ratio(variance, work.contrast.weight))
         t = t_statistic(work.contrast.fold_change, error)
+        if self.guarded and (unequal := work.unequal_variance):
+            t, error = t * unequal.discount(t), error * unequal.widening
         return {"t": t, "standard_error": error, "df": df, "p": one_sided(t, df)}
 
 

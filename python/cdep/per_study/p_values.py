@@ -43,9 +43,9 @@ class PValueStep(Step):
 
     def _step(self) -> Step:
         steps = {
-            OWN_TEST: ModeratedTStep(),
+            OWN_TEST: ModeratedTStep(guarded=True),
             "permutation_t": PermutationTStep(10_000, self.seed),
-            "rank_product": RankProductStep(1000, "labels", self.seed),
+            "rank_product": RankProductStep(1000, "labels", self.seed, guarded=True),
         }
         require_choice("test", self.test, steps)
         return steps[self.test]

@@ -10,7 +10,7 @@ from cdep._runtime import runtime
 from cdep.errors import require_choice, require_sampling
 from cdep.model.design import TWO_GROUPS
 from cdep.model.results import StudyResult
-from cdep.per_study.contrast import Contrast
+from cdep.per_study.contrast import Contrast, t_statistic
 from cdep.per_study.step import Step, Work
 from cdep.per_study.variance_prior import fit_variance_prior
 from cdep.study import Study
@@ -55,12 +55,16 @@ def rank_product(
 
 @dataclass(frozen=True)
 class RankProductStep(Step):
-    """Among its arrays, `sparse` says whether some pairs were left out."""
+    """Among its arrays, `sparse` says whether some pairs were left out.
+
+    `guarded` allows for a small group that is the noisier, as the methods across studies do.
+    """
 
     permutations: int
     null: str
     seed: int
     pairs: str = "auto"
+    guarded: bool = False
 
     designs = TWO_GROUPS
 
@@ -71,9 +75,13 @@ class RankProductStep(Step):
 
     def run(self, work: Work) -> Arrays:
         prior_df = _prior_df(work.contrast) if self.null == "labels" else None
+        samples = work.permutable
+        if self.guarded and (unequal := work.unequal_variance):
+            t = t_statistic(work.contrast.fold_change, work.contrast.standard_error)
+            samples = unequal.evened(samples, t)
         with runtime(f"Rank product of {work.study.name}", work.threads) as machine:
             return _core.rank_product(
-                work.permutable,
+                samples,
                 self.permutations,
                 prior_df,
                 self.pairs == "all",

@@ -14,6 +14,7 @@ from cdep.errors import InputError, listing, naming
 from cdep.model.design import SAMPLED, Design, Samples
 from cdep.model.results import StudyResult
 from cdep.per_study.contrast import Contrast
+from cdep.per_study.unequal_variance import UnequalVariance, unequal_variance
 from cdep.sheet.reported import ResultTable
 from cdep.study import Study
 
@@ -57,6 +58,11 @@ class Work:
         with runtime(f"Adjusting {self.study.name}", self.threads) as machine:
             samples = self.study.design.permutable(self.study.values, machine)
         return Samples(samples.values, samples.is_case, samples.blocks, self.study.key)
+
+    @cached_property
+    def unequal_variance(self) -> UnequalVariance | None:
+        with runtime(f"Comparing the variances of {self.study.name}", self.threads) as machine:
+            return unequal_variance(self.study.values, self.study.design, self.contrast, machine)
 
     def result(self, step: Step) -> Arrays:
         if step not in self.done:

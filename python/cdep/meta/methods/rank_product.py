@@ -66,7 +66,8 @@ class RankProductOptions:
         for option, (ours, theirs) in defaults.items():
             if getattr(self, option) is None:
                 object.__setattr__(self, option, theirs if self.as_published else ours)
-        return RankProductStep(self.permutations, str(self.null), self.seed, str(self.pairs))
+        null, guarded = str(self.null), self.null == "labels" and not self.as_published
+        return RankProductStep(self.permutations, null, self.seed, str(self.pairs), guarded)
 
     @staticmethod
     def pairs_used(panel: Panel, step: Step) -> dict[str, list[str]]:
