@@ -13,10 +13,10 @@ import pandas as pd
 from cdep._arrays import Flags, Floats, Ints
 from cdep.errors import InputError, listing, naming
 from cdep.formats import h5ad
-from cdep.formats.frames import row_ids
+from cdep.formats.columns import samples_among
+from cdep.formats.frames import row_ids, with_columns
 from cdep.genes.ids import describe_ids
-from cdep.genes.platforms import symbols_among
-from cdep.genes.rows import assign_rows
+from cdep.genes.rows import RowIds, assign_rows, ids_of
 from cdep.genes.translation import Translation
 from cdep.model.decision import Decision
 from cdep.model.design import CASE, CONTROL, Design, Ratios
@@ -53,7 +53,8 @@ class Study:
     """Cases against controls in one expression matrix. `Study.of_*` make the other designs.
 
     Args:
-        frame: Genes (or probes) x samples, or an AnnData. Gaps are NaN. Other columns are ignored.
+        frame: Genes (or probes) x samples, or an AnnData. Gaps are NaN. The ids are the index, or
+            a column where that only numbers the rows.
         case, control: The samples of each group.
         name: Defaults to a name made from the content.
         block: Each sample's patient (in a paired design) or batch.
@@ -103,7 +104,7 @@ class Study:
         with naming(_place(name)):
             columns = _columns(frame)
             if isinstance(frame, pd.DataFrame):
-                columns = frame.select_dtypes("number").columns
+                columns = samples_among(frame)
             return cls.of(frame, Comparison.of_ratios(columns), name, **options)
 
     @classmethod
@@ -265,7 +266,10 @@ class Study:
         deposited, members = checked_numbers(frame[cohort.columns]), cohort.members
         if options.get("subject") is None:
             refuse_cells(deposited)
-        rows = assign_rows(row_ids(frame.index), _mapping(options.get("gene_of"), "gene_of"), place)
+        gene_of = _mapping(options.get("gene_of"), "gene_of")
+        is_named = gene_of is not None or options.get("id_kind")
+        ids = RowIds(row_ids(frame.index)) if is_named else ids_of(frame, cohort.columns)
+        rows = assign_rows(ids, gene_of, place)
         scale, from_array = options.get("scale"), options.get("from_array", False)
         merging = len(cohort.samples) < len(members)
         stated = options.get("stated", "")
@@ -297,8 +301,9 @@ class Study:
                 means_of(self.probes.values, members), self.probes.starts
             )
         genes, symbols = prepared.genes.rename("gene"), _mapping(options.get("symbols"), "symbols")
+        symbols = ids.symbols if symbols is None else symbols
         self.names = GeneNames(genes, None if symbols is None else _symbols_of(genes, symbols))
-        self.species, self._id_kind = options.get("species"), options.get("id_kind")
+        self.species, self._id_kind = options.get("species"), options.get("id_kind") or ids.kind
         self.decisions = (*options.get("decisions", ()), *cohort.decisions, *prepared.decisions)
         self.samples, self.design = cohort.samples, cohort.design
         self.fingerprints = fingerprints(deposited, rows.hashes)
@@ -360,8 +365,8 @@ def _from_anndata(
     summed = summed_cells(data, cohort, has_subjects=has_subjects, are_counts=are_counts)
     frame, genes, stated = h5ad.values_of(summed)
     cohort = replace(cohort, columns=list(frame.columns), members=np.arange(frame.shape[1]))
-    found: Options = {"stated": stated, "symbols": symbols_among(genes)}
-    return frame, cohort, found | options
+    found: Options = {"stated": stated}
+    return with_columns(frame, genes), cohort, found | options
 
 
 def _mapping(given: Any, option: str) -> "pd.Series[str] | None":

@@ -27,6 +27,16 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", folded(name))
 
 
+def undecoded(*texts: str) -> str:
+    """For a message about names that fail to match: the cause, if that is their encoding."""
+    if not any("\N{REPLACEMENT CHARACTER}" in text for text in texts):
+        return ""
+    return (
+        " Some letters could not be decoded, because the sheet or a table is not in "
+        "UTF-8. Save it as CSV UTF-8 or xlsx."
+    )
+
+
 def numbered(names: Iterable[str]) -> list[str]:
     """Names made distinct: the second "age" becomes "age_2"."""
     seen: dict[str, int] = {}

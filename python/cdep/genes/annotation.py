@@ -125,13 +125,6 @@ def as_probes(platform: str, ids: list[str]) -> Naming:
     return Naming(kind=kind, decisions=(Decision("platform", "none", reason),))
 
 
-def beside_values(symbols: "pd.Series[str] | None") -> Naming:
-    """A symbol column beside a table's ids labels the genes, where it names just one."""
-    if symbols is None:
-        return Naming()
-    return Naming(symbols=symbols[~symbols.str.fullmatch(_NOT_A_SYMBOL)])
-
-
 def of_one_chip(ids: list[str]) -> Naming:
     """Rows that are known to be a chip's, or that the user keeps: their long numbers may join."""
     return Naming(kind=PROBE if kind_of(ids) == PROBE_NUMBERS else None)

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 
-import pandas as pd
-
 from cdep.formats.columns import SAMPLED_ROWS, is_annotation
 from cdep.formats.layout import is_number
 from cdep.formats.tables import name_key
@@ -91,13 +89,6 @@ def _merit(key: str, sample: list[str], kind: str) -> tuple[bool, int] | None:
         fits = (is_real or held in (SYMBOL, UNKNOWN)) and 2 * words > len(sample)
         return (is_real, -rank) if fits else None
     return (False, -rank) if held == kind and rank < len(names) else None
-
-
-def symbols_among(genes: pd.DataFrame) -> "pd.Series[str] | None":
-    """The column of symbols in a table of text that describes genes."""
-    cells = {place: column.tolist() for place, (_, column) in enumerate(genes.items())}
-    place = gene_columns(list(genes.columns), cells).get(SYMBOL)
-    return None if place is None else genes.iloc[:, place]
 
 
 def id_column(

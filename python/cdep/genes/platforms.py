@@ -12,7 +12,6 @@ from cdep.errors import InputError, listing
 from cdep.formats.grid import Grid
 from cdep.formats.tables import name_key
 from cdep.genes.columns import BETWEEN_GENES, EMPTY, PROBE_NAMES, gene_columns, may_name_genes
-from cdep.genes.columns import symbols_among as symbols_among
 from cdep.genes.ids import ACCESSIONS, ENSEMBL, ENTREZ, SYMBOL, kind_of, sample_of
 from cdep.genes.strays import corrections
 from cdep.model.decision import Decision

@@ -12,7 +12,7 @@ import pandas as pd
 
 from cdep._arrays import Flags
 from cdep.errors import InputError, listing, naming
-from cdep.formats.tables import folded, name_key
+from cdep.formats.tables import folded, name_key, undecoded
 from cdep.model.decision import Decision
 from cdep.model.design import CASE, CONTROL, LEAST_GROUP, LEFT_OUT
 from cdep.prepare.cohort import Comparison
@@ -178,7 +178,7 @@ def find_column(samples: pd.DataFrame, name: str, option: str) -> "pd.Series[str
     raise InputError(
         f"{option} {name!r} is not a column of the samples. "
         f"They have {listing(samples.columns, 2 * _MOST_VALUES)}."
-        + _undecoded(name, *samples.columns)
+        + undecoded(name, *samples.columns)
     )
 
 
@@ -200,19 +200,10 @@ def matching(values: "pd.Series[str]", patterns: str, option: str) -> Flags:
             raise InputError(
                 f"{option} {pattern.strip()!r} matches no sample. "
                 + values_seen(values, str(values.name))
-                + _undecoded(pattern, *keys)
+                + undecoded(pattern, *keys)
             )
         found |= matches
     return np.asarray(found[codes])
-
-
-def _undecoded(*texts: str) -> str:
-    if not any("\N{REPLACEMENT CHARACTER}" in text for text in texts):
-        return ""
-    return (
-        " Some letters could not be decoded, because the sheet or the sample table is not in "
-        "UTF-8. Save it as CSV UTF-8 or xlsx."
-    )
 
 
 def select(samples: pd.DataFrame, conditions: str, option: str) -> Flags:

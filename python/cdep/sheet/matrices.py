@@ -14,8 +14,8 @@ from cdep.formats.files import reading
 from cdep.formats.frames import with_columns
 from cdep.formats.grid import Grid
 from cdep.formats.layout import is_number
-from cdep.formats.tables import numbered, open_grid
-from cdep.genes.columns import gene_columns, id_column, may_name_genes, symbols_among
+from cdep.formats.tables import numbered, open_grid, undecoded
+from cdep.genes.columns import gene_columns, id_column, may_name_genes
 from cdep.model.decision import Decision
 from cdep.sheet.samples import find_samples, match_names, one_column_each
 
@@ -28,10 +28,6 @@ class Matrix:
     beside: pd.DataFrame | None = None
     decisions: list[Decision] = field(default_factory=list)
     stated: str = ""
-
-    @property
-    def symbols(self) -> "pd.Series[str] | None":
-        return None if self.beside is None else symbols_among(self.beside)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -124,6 +120,7 @@ def no_samples(names: list[str], columns: list[str], rows: list[str]) -> InputEr
     return InputError(
         f"no column is named after a sample. The columns are {listing(columns, 5)}, and the "
         f"samples are {listing(names, 5)}. Use the same names in both."
+        + undecoded(*names, *columns)
     )
 
 

@@ -12,6 +12,7 @@ from cdep.errors import InputError, listing, naming, require_choice
 from cdep.formats.files import head, reading, require_file
 from cdep.formats.geo.deposit import Deposit, accession_in
 from cdep.formats.geo.reader import read_together
+from cdep.formats.tables import undecoded
 from cdep.genes import annotation
 from cdep.genes.annotation import Naming
 from cdep.genes.ids import species_name
@@ -76,8 +77,6 @@ class Plan:
         ):
             selection, options = _measured(self.selection, values.samples), dict(values.options)
             genes = self._naming(values, options.pop("series", self.series))
-            if genes.gene_of is not None:
-                options["symbols"] = None
             table, swaps = oriented(values.table, selection)
             given = {"scale": row.scale, "normalize": row.normalize, "gene_of": genes.gene_of}
             given |= {"symbols": genes.symbols, "species": self.species, "id_kind": genes.kind}
@@ -96,6 +95,8 @@ class Plan:
         ids, keep_multi = values.ids, self.sources.keep_multi_gene
         if path := self.files.get("platform"):
             return annotation.through_file(path, ids, self.platforms, keep_multi=keep_multi)
+        if series is None and (self.source.has_probes or self.row.platform == NO_PLATFORM):
+            return annotation.of_one_chip(ids)
         if series is None or not self.source.has_probes or not self.platforms:
             return Naming()
         platform = min(self.platforms, default="")
@@ -278,6 +279,6 @@ def _measured(selection: Selection, measured: list[str]) -> Selection:
     if not lenient and (unknown := [name for name in absent if not is_gsm(name)]):
         raise InputError(
             f"these samples are not columns of the expression table: {listing(unknown)}. "
-            "Correct their names, or leave them out with `where`."
+            "Correct their names, or leave them out with `where`." + undecoded(*unknown)
         )
     return selection.without(absent, "there are no values") if absent else selection

@@ -15,7 +15,6 @@ from cdep.formats import gct, h5ad
 from cdep.formats.files import reading
 from cdep.formats.geo.deposit import Deposit, accession_in
 from cdep.formats.geo.reader import is_geo_file, read_together
-from cdep.genes import annotation
 from cdep.genes.ids import HUMAN
 from cdep.io import Sources
 from cdep.model.decision import Decision
@@ -39,9 +38,7 @@ class Values:
     @classmethod
     def of(cls, matrix: Matrix, **options: Any) -> "Values":
         frame, known = matrix.values, {"stated": matrix.stated} | options
-        if (symbols := annotation.beside_values(matrix.symbols).symbols) is not None:
-            known["symbols"] = symbols
-        return cls(frame, list(frame.columns), frame.index.tolist(), known, matrix.decisions)
+        return cls(matrix.table, list(frame.columns), frame.index.tolist(), known, matrix.decisions)
 
 
 @dataclass(frozen=True)
@@ -235,7 +232,7 @@ def _own_samples(row: SheetRow, series: Deposit | None) -> pd.DataFrame:
     if affymetrix.is_cel_source(path := Path(row.expression or "")):
         names = affymetrix.sample_names(path)
         return pd.DataFrame({"sample": names}, index=names)
-    return own_samples(path)
+    return own_samples(path, row.case or "")
 
 
 def _with_geo_names(samples: pd.DataFrame, series: Deposit | None) -> pd.DataFrame:
