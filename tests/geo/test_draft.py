@@ -150,7 +150,7 @@ def test_half_a_pair_does_not_count(geo, search, loaded):
         geo.add_counts(f"GSE{number}", counts(*(f"GSM{sample}" for sample in counted)))
     draft = search()
     assert draft.loc["GSE3", ["block", "cases", "controls"]].tolist() == ["patient", 3, 3]
-    assert draft.loc["# GSE4", ["cases", "controls"]].tolist() == [1, 1]
+    assert "fewer than 2 case samples share a block" in draft.loc["# GSE4", "note"]
     assert list(loaded()) == ["GSE1", "GSE2", "GSE3"]
 
 
@@ -273,8 +273,10 @@ def test_from_a_question_to_cxcl13(data, server, tmp_path, monkeypatch):
         done = CliRunner().invoke(main, command, catch_exceptions=False)
         assert done.exit_code == 0, done.output
         said += done.output
-    called = cdep.load_results("results").main.significant()
-    assert called.set_index("symbol").loc["CXCL13", "direction"] == "up"
     assert [key in path for path in server.paths] == ["/eutils/" in p for p in server.paths]
     kept = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert key.encode() not in kept + said.encode()
+    results = cdep.load_results("results")
+    for method in ("random_effects", "replicability", "cdep"):
+        up = results[method].significant().query("direction == 'up'")
+        assert "CXCL13" in set(up["symbol"]), method

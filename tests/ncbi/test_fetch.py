@@ -153,6 +153,15 @@ def test_counts_come_from_ncbi(server, sources, load):
     assert "there are no values: 'GSM5'" in [decision.reason for decision in study.decisions]
 
 
+@pytest.mark.parametrize("kind", ["RNA", "mixed"])
+def test_arrays_without_values_are_told_about_raw(kind, server, sources, load):
+    text = series_matrix(ids=[], fields=[("type", [kind] * 4)])
+    server.add("matrix", "GSE1_series_matrix.txt.gz", text)
+    with pytest.raises(InputError, match=r"holds no values for these arrays.*set `raw` to yes"):
+        load("GSE1", sources, group="tissue")
+    assert not any("counts" in path for path in server.paths)
+
+
 def test_a_series_without_counts(server, sources, load, write):
     server.add("matrix", "GSE1_series_matrix.txt.gz", SEQUENCED)
     with pytest.raises(InputError, match=r"NCBI has no counts for it\. Name a table of counts"):

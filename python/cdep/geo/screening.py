@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 
 import pandas as pd
@@ -11,15 +12,15 @@ import pandas as pd
 from cdep.errors import InputError, listing
 from cdep.formats.files import reading, remembered
 from cdep.formats.geo.family import read_platform_tables
-from cdep.formats.tables import folded
 from cdep.genes.ids import HUMAN, species_name
 from cdep.genes.platforms import platform_of
 from cdep.io import Sources
-from cdep.model.design import LEAST_GROUP
 from cdep.ncbi import remote
 from cdep.ncbi.download import UnreachableError
 from cdep.ncbi.eutils import Summary
 from cdep.ncbi.outline import Outline, counted_samples, outlines
+from cdep.sheet.groups import choose_samples
+from cdep.sheet.rows import make_row
 from cdep.sheet.suggest import suggest
 from cdep.sheet.suggest.question import Question, Reading
 from cdep.sheet.suggest.terms import terms_of
@@ -59,6 +60,11 @@ class Candidate:
     control: tuple[str, ...] = ()
     reason: str = ""
     obstacle: str = ""
+
+    def within(self, samples: Container[str]) -> "Candidate":
+        case = tuple(name for name in self.case if name in samples)
+        control = tuple(name for name in self.control if name in samples)
+        return replace(self, case=case, control=control)
 
     def stopped(self, obstacle: str) -> "Candidate":
         """The first obstacle is the one to tell."""
@@ -163,19 +169,16 @@ def _with_counts(row: Candidate, part: Outline, sources: Sources) -> Candidate:
 
 
 def _measured(row: Candidate, part: Outline, valued: frozenset[str]) -> Candidate:
-    """The row with only the samples that a run would use."""
-    groups = [[name for name in group if name in valued] for group in (row.case, row.control)]
-    present = sum(map(len, groups))
-    if (column := row.cells.get("block")) in part.samples:
-        blocks = part.samples[str(column)].map(folded)
-        whole = set(blocks[groups[0]]) & set(blocks[groups[1]])
-        groups = [[name for name in group if blocks[name] in whole] for group in groups]
-    row = replace(row, case=tuple(groups[0]), control=tuple(groups[1]))
-    if min(map(len, groups)) < LEAST_GROUP:
-        return row.stopped(f"a group has fewer than {LEAST_GROUP} samples with values")
-    if 2 * sum(map(len, groups)) < present:
-        return row.stopped("most of its pairs lack a sample; empty `block` to ignore the pairs")
-    return row
+    """The row with only the samples that a run would use, by the run's own rules."""
+    cells = {"study": row.name, "expression": row.name, **row.cells}
+    try:
+        selection = choose_samples(part.samples, make_row(cells, Path()))
+        absent = [name for name in selection.chosen if name not in valued]
+        selection = selection.without(absent, "there are no values")
+        cohort = selection.comparison().cohort(**selection.adjustments())
+    except InputError as error:
+        return row.within(valued).stopped(str(error))
+    return row.within(set(compress(cohort.samples, cohort.design.compared)))
 
 
 def _with_genes(row: Candidate, sources: Sources) -> Candidate:
