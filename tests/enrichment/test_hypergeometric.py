@@ -11,10 +11,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 
-def check_against_scipy(found, genes, sets):
+def check_against_scipy(found, result, sets):
     """Counts the sets again from the symbols, and tests them with scipy."""
+    genes, calls = result.table[result.tested], result.significant()["direction"]
     for side, rows in found.groupby("direction"):
-        called, symbols = (genes[f"fdr_{side}"] <= 0.05).to_numpy(), genes["symbol"]
+        called = genes.index.isin(calls.index[calls.isin([side, "both"])])
+        symbols = genes["symbol"]
         places = symbols.groupby(symbols.to_numpy()).indices
         members = [[at for g in set(sets[n]) for at in places.get(g, ())] for n in rows["gene_set"]]
         overlap = np.array([called[each].sum() for each in members])
@@ -41,11 +43,23 @@ def test_the_tail_is_scipys(data):
     assert ours == pytest.approx(expected, rel=1e-9, abs=1e-290)
 
 
-def test_the_background_is_the_measured_genes(result, sets):
+def test_the_background_is_the_tested_genes(result, sets):
     found = over_representation(result, sets)
-    check_against_scipy(found.table, result.table, sets)
+    check_against_scipy(found.table, result, sets)
     assert set(found.significant()["gene_set"]) == {"best"}
     assert found.summary["matched_by"] == "symbol"
+
+
+def test_genes_that_could_not_be_called_enrich_nothing():
+    # One study alone has 600 of the genes, so any calls fall among the other 400.
+    first, *rest = cdep.simulate(genes=1000).studies
+    shared = first.expression.index[:400]
+    cut = [cdep.Study(s.expression.loc[shared], s.case, s.control, s.name) for s in rest]
+    result = cdep.meta.random_effects([first, *cut])
+    found = over_representation(result, {"widely measured": shared[:300]}).table
+    assert (found["background"] == 400).all()
+    assert (found["list_size"] > 5).all()
+    assert (found["p"] > 0.01).all()
 
 
 def test_ids_symbols_and_another_case_agree(result):
@@ -79,5 +93,5 @@ def test_immune_pathways_lead_in_rheumatoid_arthritis(data):
     leading = found[found["direction"] == "up"].head(4)
     assert leading["gene_set"].str.contains("Immun").all()
     assert (leading["fdr"] < 1e-6).all()
-    check_against_scipy(found, results.main.table, read_gmt(gmt).genes)
+    check_against_scipy(found, results.main, read_gmt(gmt).genes)
     assert (results.tables["signature_auc"]["auc"] > 0.9).all()

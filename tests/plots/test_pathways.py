@@ -18,3 +18,4 @@ def test_the_curve_peaks_at_the_score_over_the_leading_edge(step):
     assert set(rest.texts) == set(genes[600::100])
     with pytest.raises(cdep.InputError, match="not among the sets tested"):
         running_score_chart(found, "other")
+    assert cdep.plots.running_score(found, "set").axes[0].get_title().startswith("set: ")

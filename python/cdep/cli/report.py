@@ -11,7 +11,12 @@ _PATH = click.Path(path_type=Path)
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=_PATH)
-@click.option("--gene-sets", type=_PATH, help="A GMT file of gene sets to test.")
+@click.option(
+    "--gene-sets",
+    type=_PATH,
+    metavar="FILE|hallmark|reactome",
+    help="Gene sets to test: a GMT file, or a collection to download.",
+)
 @click.option("--xlsx", is_flag=True, help="Also write all the tables as results.xlsx.")
 @click.option("--rnk", is_flag=True, help="Also write ranking.rnk, for GSEA.")
 @click.option("--kegg", is_flag=True, help="Also write kegg_colours.txt, for KEGG's mapper.")

@@ -56,7 +56,12 @@ class WithMethods(click.Command):
     "--keep-going", is_flag=True, help="Analyse the other studies and questions when some fail."
 )
 @click.option("--leave-one-out", is_flag=True, help="Also combine without each study in turn.")
-@click.option("--gene-sets", type=_PATH, help="A GMT file of gene sets to test.")
+@click.option(
+    "--gene-sets",
+    type=_PATH,
+    metavar="FILE|hallmark|reactome",
+    help="Gene sets to test: a GMT file, or a collection to download.",
+)
 @click.option("--gene-info", type=_PATH, help="NCBI's gene_info, to join kinds of gene id.")
 @click.option("--species", metavar="NAME", help="Join several species on this one's genes.")
 @click.option("--orthologues", type=_PATH, help="NCBI's gene_orthologs, for --species.")

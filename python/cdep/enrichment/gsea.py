@@ -12,7 +12,7 @@ from cdep._runtime import runtime
 from cdep.enrichment.gene_lists import leading, ranking
 from cdep.enrichment.gene_sets import AnyGeneSets
 from cdep.enrichment.members import Names
-from cdep.enrichment.ranked import LARGEST, SMALLEST, Ranked, RankedEnrichment
+from cdep.enrichment.ranked import Ranked, RankedEnrichment
 from cdep.errors import InputError, listing, require_whole
 from cdep.formats.frames import row_ids
 from cdep.formats.rnk import read_rnk
@@ -28,8 +28,8 @@ _NULL = (
 def preranked(
     ranks: "pd.Series[Any] | Mapping[Any, float] | str | PathLike[str] | MetaResult | Results",
     sets: AnyGeneSets,
-    smallest: int = SMALLEST,
-    largest: int = LARGEST,
+    smallest: int = 15,
+    largest: int = 500,
     *,
     permutations: int = 10_000,
     seed: int = 0,

@@ -11,14 +11,12 @@ from numpy.typing import NDArray
 from cdep._arrays import SIDES, Flags, Floats, Ints
 from cdep.enrichment.gene_lists import leading
 from cdep.enrichment.gene_sets import AnyGeneSets, load_gene_sets
-from cdep.enrichment.members import Members, find_members
+from cdep.enrichment.members import LARGEST, SMALLEST, Members, find_members
 from cdep.errors import require_share
 from cdep.fdr import false_discovery
 from cdep.model.calls import USUAL_FDR
 from cdep.model.results import MetaResult, labels
 from cdep.model.run import Results
-
-SMALLEST, LARGEST = 5, 2000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,18 +47,19 @@ def over_representation(
     result: MetaResult | Results,
     gene_sets: AnyGeneSets,
     *,
-    fdr: float = USUAL_FDR,
+    fdr: float | None = None,
     smallest: int = SMALLEST,
     largest: int = LARGEST,
 ) -> Enrichment:
-    """Test the up and the down genes against each set, with the measured genes as background.
+    """Test the up and the down genes against each set.
 
-    p is the hypergeometric upper tail. The FDR is Benjamini and Hochberg's, in each direction.
+    The background is the genes that the method could have called. p is the hypergeometric upper
+    tail. The FDR is Benjamini and Hochberg's, in each direction.
 
     Args:
-        gene_sets: A GMT file, or each set's genes by its name; as ids or as symbols.
-        fdr: Genes at or below this make the two lists.
-        smallest, largest: Test the sets that have this many measured genes.
+        gene_sets: Whatever `load_gene_sets` takes.
+        fdr: Genes at or below this make the two lists. By default, the result's own calls.
+        smallest, largest: Test the sets that have this many background genes.
 
     Example:
         >>> import cdep
@@ -71,19 +70,24 @@ def over_representation(
         >>> sorted(found.significant()[["direction", "gene_set"]].to_numpy().tolist())
         [['down', 'down'], ['up', 'up']]
     """
-    require_share("fdr", fdr)
-    table = leading(result).table
+    result = leading(result)
+    table = result.table[result.tested]
+    directions = result.significant(fdr)["direction"].reindex(table.index)
     names = labels(table)
     members = find_members(load_gene_sets(gene_sets), table.index, names, smallest, largest)
     parts = []
     for side in SIDES:
-        part = _test(members, (table[f"fdr_{side}"] <= fdr).to_numpy(), names)
+        part = _test(members, directions.isin([side, "both"]).to_numpy(), names)
         part.insert(0, "direction", side)
         part.insert(part.shape[1] - 1, "fdr", false_discovery(part["p"].to_numpy()[None].copy())[0])
         parts.append(part)
     return Enrichment(
         pd.concat(parts).sort_values(["fdr", "p", "gene_set", "direction"], ignore_index=True),
-        {**members.summary, "gene_fdr": fdr},
+        {
+            **members.summary,
+            "background": len(table),
+            "gene_fdr": result.cutoffs.fdr if fdr is None else fdr,
+        },
     )
 
 

@@ -13,6 +13,7 @@ from cdep.errors import InputError, listing, require_whole
 from cdep.formats.gmt import GeneSets
 
 Names = NDArray[np.object_]
+SMALLEST, LARGEST = 5, 2000
 _LEAST_MATCHING = 0.05
 
 
@@ -33,7 +34,7 @@ class Members:
 
     @property
     def starts(self) -> Ints:
-        return np.subtract(self.sizes.cumsum(), self.sizes)
+        return np.asarray(self.sizes.cumsum() - self.sizes)
 
     def count(self, flags: Flags) -> Ints:
         """How many flagged genes each set holds."""

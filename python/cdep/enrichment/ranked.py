@@ -17,8 +17,6 @@ from cdep.errors import InputError, listing, require_share
 from cdep.fdr import false_discovery
 from cdep.model.calls import USUAL_FDR
 
-SMALLEST, LARGEST = 15, 500
-
 
 @dataclass(frozen=True, eq=False)
 class Ranked:
@@ -34,7 +32,7 @@ class Ranked:
         cls, values: "pd.Series[float]", names: Names, sets: AnyGeneSets, sizes: tuple[int, int]
     ) -> "Ranked":
         """Genes with no value are left out."""
-        numbers = values.to_numpy(np.float64)
+        numbers: Floats = np.asarray(values, np.float64)
         # Ties go by a hash of the id. By the id itself, a gene family would stand together.
         order = np.lexsort((text.hashes(values.index.tolist()), -numbers))
         order = order[~np.isnan(numbers[order])]

@@ -99,16 +99,20 @@ class Design:
         if len(self.outcome) < LEAST_SAMPLES:
             raise InputError(f"there are {len(self.outcome)} samples; {LEAST_SAMPLES} are needed.")
 
-    def _require_separable(self, what: str) -> None:
-        """The outcome must vary in some way that the blocks and the covariates do not."""
-        columns = np.column_stack([self.outcome, self.covariates])
+    def within_blocks(self, columns: Floats) -> Floats:
+        """Samples x anything, less each block's means."""
         totals = np.zeros((self.blocks.max() + 1, columns.shape[1]))
         np.add.at(totals, self.blocks, columns)
-        columns -= totals[self.blocks] / np.bincount(self.blocks)[self.blocks, None]
+        return columns - totals[self.blocks] / np.bincount(self.blocks)[self.blocks, None]
+
+    def _require_separable(self, what: str) -> None:
+        """The outcome must vary in some way that the blocks and the covariates do not."""
+        columns = self.within_blocks(np.column_stack([self.outcome, self.covariates]))
+        blocks = self.blocks.max() + 1
         outcome, covariates, names = columns[:, 0], columns[:, 1:], np.array(self.adjusted_for)
         if not outcome @ outcome > 1e-20 * (self.outcome @ self.outcome):
-            raise InputError(f"{what} does not vary{' within any block' * (len(totals) > 1)}.")
-        spare = len(outcome) - len(totals) - 1 - np.linalg.matrix_rank(covariates)
+            raise InputError(f"{what} does not vary{' within any block' * int(blocks > 1)}.")
+        spare = len(outcome) - blocks - 1 - np.linalg.matrix_rank(covariates)
         for tried in (*([name] for name in dict.fromkeys(names)), list(dict.fromkeys(names))):
             own = covariates[:, np.isin(names, tried)]
             rest = outcome - own @ np.linalg.lstsq(own, outcome)[0]

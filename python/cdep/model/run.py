@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from cdep._arrays import Arrays
-from cdep.errors import listing
+from cdep._arrays import SIDES, Arrays
+from cdep.errors import InputError, listing
 from cdep.model.design import LEFT_OUT
 from cdep.model.results import MetaResult
 
@@ -52,6 +52,13 @@ class Results(Mapping[str, MetaResult]):
         """The first method's result."""
         return next(iter(self.methods.values()))
 
+    @property
+    def enrichment_ranked(self) -> pd.DataFrame:
+        """Each gene set's test on the pooled ranking, as in enrichment_ranked.tsv."""
+        if "enrichment_ranked" not in self.tables:
+            raise InputError("This run tested no gene sets by rank. Give it `gene_sets`.")
+        return self.tables["enrichment_ranked"]
+
     def effects(self, gene: str | None = None) -> pd.DataFrame:
         """Every gene's effect, `standard_error`, `df` and two-sided `p` in each study that has it.
 
@@ -94,7 +101,18 @@ class Results(Mapping[str, MetaResult]):
         for result in self.methods.values():
             heading, *rest = result.describe()
             lines += [heading, *(f"  {line}" for line in rest)]
-        return lines + self.attention
+        return lines + self._pathways() + self.attention
+
+    def _pathways(self) -> list[str]:
+        if (table := self.tables.get("enrichment_ranked")) is None:
+            return []
+        fdr = self.main.cutoffs.fdr
+        called = table[table["fdr"] <= fdr].groupby("direction")["gene_set"].agg(list)
+        up, down = (len(called.get(side, ())) for side in SIDES)
+        return [
+            f"Gene sets by rank: {up:,} up and {down:,} down at FDR {fdr:g}, of {len(table):,}",
+            *(f"  Top {side}: {', '.join(called[side][:3])}" for side in SIDES if side in called),
+        ]
 
     def __repr__(self) -> str:
         return "\n".join(self.describe())

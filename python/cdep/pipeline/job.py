@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from cdep._workers import Workers
+from cdep.enrichment import null_arrays
 from cdep.errors import InputError, listing, naming
 from cdep.evaluation import quality
 from cdep.evaluation.robustness import leaving_out, require_three
@@ -89,8 +90,9 @@ class Job:
                 record.samples_table(assembly, assessed),
                 self._tables(panel, methods, found, rows),
                 self._record(question, rows, methods, notes) | record.of_studies(assembly, panel),
-                record.arrays_of(panel, main),
+                record.arrays_of(panel, main) | null_arrays(panel, self.options.seed),
             )
+        results = self.extras.add_pathways(results)
         if folder is not None:
             save_results(results, folder, self.extras.exports())
         return results
@@ -144,7 +146,6 @@ class Job:
     ) -> dict[str, Any]:
         if ignored := ignored_columns((r for r in rows if isinstance(r, SheetRow)), self.moderator):
             notes = [f"These columns of the sheet were ignored: {listing(ignored, 20)}.", *notes]
-        files = {"sheet": self.sheet, "gene_sets": self.extras.gene_sets}
         options = {
             "methods": [method.name for method in methods],
             **vars(self.options),
@@ -162,5 +163,5 @@ class Job:
             "seed": self.options.seed,
             "options": options,
             "notes": notes,
-            "inputs": {role: describe_file(path) for role, path in files.items() if path},
+            "inputs": {"sheet": describe_file(self.sheet)} if self.sheet else {},
         }

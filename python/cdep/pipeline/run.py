@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from cdep._workers import DaskClient, Workers
+from cdep.enrichment.gene_sets import AnyGeneSets, load_gene_sets
 from cdep.errors import InputError, as_path, listing, naming, raise_together
 from cdep.formats.files import AnyPath
 from cdep.io import Sources
@@ -42,7 +43,7 @@ def run(
     as_published: bool = False,
     keep_going: bool = False,
     leave_one_out: bool = False,
-    gene_sets: AnyPath | None = None,
+    gene_sets: AnyGeneSets | None = None,
     title: str | None = None,
     report: bool = True,
     xlsx: bool = False,
@@ -70,7 +71,8 @@ def run(
         as_published: Make each paper's own choices, and not this package's.
         keep_going: Analyse the other studies and questions when some fail.
         leave_one_out: Also combine the studies without each in turn.
-        gene_sets: A GMT file, to test the up and the down genes for over-representation.
+        gene_sets: A GMT file, a dict of lists, "hallmark" or "reactome". Each set is tested on the
+            pooled ranking, and for over-representation among the calls.
         title: The report's.
         report, xlsx: Write report.html, and all the tables as results.xlsx.
         gene_info, species, orthologues, offline, sources: As for `read_studies`.
@@ -89,12 +91,15 @@ def run(
     """
     options = Options(permutations, seed, mixture, as_published)
     joining = {"gene_info": gene_info, "species": species, "orthologues": orthologues}
+    sources = with_options(sources, offline=offline, **joining)
     job = Job(
         choice=choose_methods(methods, options),
         options=options,
         cutoffs=Cutoffs(fdr, min_fold_change),
-        extras=Extras(report, xlsx, as_path(gene_sets, "gene_sets")),
-        sources=with_options(sources, offline=offline, **joining),
+        extras=Extras(
+            report, xlsx, None if gene_sets is None else load_gene_sets(gene_sets, sources)
+        ),
+        sources=sources,
         workers=Workers.of(threads, executor),
         sheet=Path(sheet) if isinstance(sheet, str | PathLike) else None,
         title=None if title is None else str(title),

@@ -25,6 +25,7 @@ from cdep.plots.figures import (
     q_by_rank,
     q_curves,
     roc,
+    running_score,
     save,
     volcano,
 )
@@ -45,6 +46,7 @@ __all__ = [
     "q_by_rank",
     "q_curves",
     "roc",
+    "running_score",
     "save",
     "volcano",
     "write_cdt",

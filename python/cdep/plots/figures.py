@@ -8,6 +8,7 @@ import pandas as pd
 
 from cdep._arrays import SIDES
 from cdep.enrichment.gene_lists import leading
+from cdep.enrichment.ranked import RankedEnrichment
 from cdep.errors import InputError, require_choice, require_share, require_whole
 from cdep.evaluation.signatures import Validation
 from cdep.meta.methods import cdep_figures, rhodes_result
@@ -15,7 +16,7 @@ from cdep.model.calls import USUAL_FDR
 from cdep.model.chart import Chart, shortened
 from cdep.model.results import MetaResult
 from cdep.model.run import Results
-from cdep.plots import calls, performance
+from cdep.plots import calls, pathways, performance
 from cdep.plots import genes as gene_charts
 from cdep.plots.measurements import Effects, Source, checked, expression_of, find_gene
 
@@ -152,6 +153,13 @@ def enrichment(found: HasTable | Results, *, sets: int = 10) -> "Figure":
     require_whole("sets", sets, 1, 1000)
     table = _table(found, "enrichment") if isinstance(found, Results) else found.table
     return _draw([performance.enrichment_chart(table, sets)], width=8)
+
+
+def running_score(found: RankedEnrichment, gene_set: str) -> "Figure":
+    """A set's enrichment plot, from `cdep.enrichment.preranked` or `by_rank`."""
+    if not isinstance(found, RankedEnrichment):
+        raise InputError("This plot needs what cdep.enrichment.preranked or by_rank returns.")
+    return _draw([pathways.running_score_chart(found, gene_set)])
 
 
 def _table(results: Results, name: str) -> pd.DataFrame:
