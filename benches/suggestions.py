@@ -12,11 +12,13 @@ import csv
 import hashlib
 import time
 from collections import Counter
+from pathlib import Path
 
 import click
 import pandas as pd
 from cdep.formats.geo.fields import sample_table
-from cdep.sheet.groups import find_column, matching, select
+from cdep.sheet.groups import choose_samples
+from cdep.sheet.rows import make_row
 from cdep.sheet.suggest import suggest
 
 OUTCOMES = ("right", "wrong", "reversed", "unlabelled", "none")
@@ -49,13 +51,8 @@ def lines_of(row):
 
 def picked(samples, row):
     """The role of each sample that a sheet's row selects."""
-    passing = select(samples, row["where"], "where") if "where" in row else True
-    values = find_column(samples, row["group"], "group")
-    return {
-        name: role
-        for role in ("case", "control")
-        for name in samples.index[matching(values, row[role], role) & passing]
-    }
+    chosen = choose_samples(samples, make_row({"expression": "GSE1"} | row, Path()))
+    return {name: role for role in ("case", "control") for name in chosen.having(role)}
 
 
 def outcome(roles, labels):

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from cdep import geo
-from cdep.sheet.groups import find_column, matching, select
+from cdep.sheet.groups import choose_samples
+from cdep.sheet.rows import make_row
 from cdep.sheet.suggest import suggest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -28,11 +31,8 @@ def kinds_chosen(samples, question, each=4):
 def checked(samples, question):
     """The suggestion, after a sheet's own matching has selected the same samples by its row."""
     if found := suggest(samples, question):
-        row = found.row
-        passing = select(samples, row["where"], "where") if "where" in row else True
-        for role in ("case", "control"):
-            matched = matching(find_column(samples, row["group"], "group"), row[role], role)
-            assert list(samples.index[matched & passing]) == getattr(found, role)
+        chosen = choose_samples(samples, make_row({"expression": "GSE1"} | found.row, Path()))
+        assert (chosen.having("case"), chosen.having("control")) == (found.case, found.control)
     return found
 
 

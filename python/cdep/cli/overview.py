@@ -4,7 +4,6 @@ import csv
 import io
 import re
 import textwrap
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cdep import geo
+from cdep.cli.fields import MOST_VALUES, WIDTH, balance_lines, field_lines
 from cdep.errors import InputError, listing, raise_together
 from cdep.formats import affymetrix, gct, h5ad
 from cdep.formats.files import reading
@@ -23,37 +23,39 @@ from cdep.genes.platforms import platform_of
 from cdep.io import Sources
 from cdep.model.design import LEFT_OUT
 from cdep.prepare.scale import detect_scale
+from cdep.sheet.groups import choose_samples
 from cdep.sheet.matrices import own_samples, read_matrix
-from cdep.sheet.plan import Plan, plan_row, row_problems
-from cdep.sheet.rows import COLUMNS, SheetRow, default_name, read_sheet
+from cdep.sheet.plan import plan_row, row_problems, selection_of
+from cdep.sheet.rows import COLUMNS, SheetRow, default_name, make_row, read_sheet
+from cdep.sheet.suggest import Suggestion, suggest
 
-_MOST_VALUES, _WIDTH = 40, 100
-_HOUSEKEEPING = re.compile(
-    r"contact_|(?:extract|hyb|scan|label|growth|treatment)_protocol|(?:submission|last_update)_date"
-    r"|geo_|supplementary_file|relation$|data_(?:processing|row_count)|taxid|series_id"
-    r"|channel_count|(?:molecule|label)(?:_ch2)?$|library_s[eo]|instrument_model"
+_UNCLEAR = (
+    "The samples' fields do not make the groups clear. {}Here is a sheet in which to fill in "
+    "`group`, `case` and `control`:"
 )
-_LIKELY_GROUP = re.compile(r"disease|status|diagnos|group|condition|class|treat|geno|tissue", re.I)
-_LIKELY_CONTROL = re.compile(r"normal|control|healthy|untreated|vehicle|mock|wild|\bwt\b|non", re.I)
 
 
-def overview(target: str, sources: Sources, *, everything: bool = False) -> Iterator[str]:
+def overview(
+    target: str, sources: Sources, *, everything: bool = False, question: str | None = None
+) -> Iterator[str]:
     """`target` is an accession or a path."""
     path = Path(target)
     if re.fullmatch(r"(?:GSE|GDS|GPL)\d+(?:-GPL\d+)?", target, re.I) and not path.is_file():
-        yield from _series(geo.fetch(target, sources=sources), target.upper(), everything)
+        yield from _series(geo.fetch(target, sources=sources), target.upper(), everything, question)
     elif is_geo_file(path):
-        yield from _series(geo.read(path), target, everything)
+        yield from _series(geo.read(path), target, everything, question)
     elif affymetrix.is_cel_source(path):
         names = affymetrix.sample_names(path)
         yield f"{len(names)} arrays in CEL files"
         yield from _wrapped(names, "  ")
     elif gct.is_cls(path):
-        yield from _fields(gct.read_cls(path, None), everything)
+        yield from field_lines(gct.read_cls(path, None), everything=everything)
     elif _is_sheet(path):
+        if question:
+            raise InputError("--question suggests groups for a series or a table, not a sheet.")
         yield from _sheet(read_sheet(path), sources)
     else:
-        yield from _table(path, everything)
+        yield from _table(path, everything, question)
 
 
 def _is_sheet(path: Path) -> bool:
@@ -67,7 +69,9 @@ def _is_sheet(path: Path) -> bool:
     return "expression" in header or {"study", "case"} <= header
 
 
-def _series(series: geo.Series, source: str, everything: bool) -> Iterator[str]:
+def _series(
+    series: geo.Series, source: str, everything: bool, question: str | None
+) -> Iterator[str]:
     yield f"{series.accession}: {series.title}".removesuffix(": ")
     if series.samples.empty:
         yield from _platforms(series)
@@ -81,19 +85,20 @@ def _series(series: geo.Series, source: str, everything: bool) -> Iterator[str]:
             sequenced = "SRA" in set(part.samples.get("geo_type", ()))
             stated = part.stated(list(part.samples.index))
             yield from _values(part.expression, stated, from_array=not sequenced)
-    yield from _fields(series.samples, everything)
+    yield from field_lines(series.samples, everything=everything)
+    found = series.suggest(question)
     needs_platform = len(series.platforms) > 1 or not (series.fetched_with or series.tables)
     platform = series.platforms[0] if needs_platform and series.valued and series.platforms else ""
-    samples = series.on(platform).samples if platform else series.samples
+    platform = found.row.get("platform", platform) if found else platform
     cells = {"study": series.accession, "expression": source, "platform": platform}
-    yield from _starter(cells, samples)
+    yield from _starter(cells, series.samples, found, question)
 
 
 def _platforms(series: geo.Series) -> Iterator[str]:
     if not series.tables:
         yield "No probe table, as is usual for sequencing platforms. Leave `platform` empty."
     for name, grid in series.tables.items():
-        yield f"Columns: {listing(grid.header, _MOST_VALUES)}"
+        yield f"Columns: {listing(grid.header, MOST_VALUES)}"
         if platform := platform_of(grid, name):
             yield (
                 f"{len(platform.probes):,} probes; {platform.genes.index.nunique():,} name "
@@ -103,20 +108,25 @@ def _platforms(series: geo.Series) -> Iterator[str]:
             yield "No column names genes. Give a two-column table of probes and genes instead."
 
 
-def _table(path: Path, everything: bool) -> Iterator[str]:
+def _table(path: Path, everything: bool, question: str | None) -> Iterator[str]:
     samples = own_samples(path)
     if len(samples) < 2:
         with reading(path):
             header = open_grid(path).header
-        yield f"{path.name}: no expression table. Its columns: {listing(header, _MOST_VALUES)}."
+        yield f"{path.name}: no expression table. Its columns: {listing(header, MOST_VALUES)}."
         return
     yield f"{path.name}: {len(samples)} samples"
     matrix = read_matrix(path, samples, list(samples.index))
     yield from _values(matrix.values, matrix.stated, from_array=False)
-    yield from _fields(samples, everything)
     described = list(samples.columns) != ["sample"]
+    if described:
+        yield from field_lines(samples, everything=everything)
+    else:
+        yield from ("", "Samples", *_wrapped(list(samples.index), "  "))
+    found = suggest(samples, question)
     cells = {"study": default_name(path), "expression": str(path)}
-    yield from _starter(cells | {"samples": "" if described else "SAMPLES.csv"}, samples)
+    cells["samples"] = "" if described or found else "SAMPLES.csv"
+    yield from _starter(cells, samples, found, question)
 
 
 def _values(frame: pd.DataFrame, stated: str, *, from_array: bool) -> Iterator[str]:
@@ -132,51 +142,34 @@ def _values(frame: pd.DataFrame, stated: str, *, from_array: bool) -> Iterator[s
             yield f"  Scale: unclear, since {unclear}"
 
 
-def _fields(samples: pd.DataFrame, everything: bool) -> Iterator[str]:
-    hidden = [] if everything else list(filter(_HOUSEKEEPING.match, samples.columns))
-    for name, column in samples.drop(columns=hidden).items():
-        counts = Counter(column).most_common()
-        shown = counts if everything else counts[:_MOST_VALUES]
-        yield ""
-        yield f"{name}"
-        for value, count in shown:
-            cut = value if everything or len(value) < 2 * _WIDTH else f"{value[:_WIDTH]}..."
-            yield f"{count:>6}  {cut or '(empty)'}"
-        if len(shown) < len(counts):
-            yield f"        and {len(counts) - len(shown)} more values (see --all)"
-    if hidden:
-        yield ""
-        yield f"{len(hidden)} more fields, such as protocols and dates, are shown by --all."
-
-
-def _starter(cells: dict[str, str], samples: pd.DataFrame) -> Iterator[str]:
-    cells = {column: cell for column, cell in cells.items() if cell} | _likely_groups(samples)
+def _starter(
+    cells: dict[str, str], samples: pd.DataFrame, found: Suggestion | None, question: str | None
+) -> Iterator[str]:
+    """A sheet of one row, as the last two lines, so that `tail -2` takes it."""
     yield ""
-    yield "A sheet to start from. Check that case and control are the groups that you mean:"
+    if found:
+        yield from _suggested(cells, samples, found)
+        yield "A sheet to start from. Check that case and control are the groups that you mean:"
+        groups = {column: cell for column, cell in found.row.items() if column not in cells}
+    else:
+        hint = "" if question else "Naming the disease in --question may help. "
+        yield from textwrap.wrap(_UNCLEAR.format(hint), WIDTH)
+        group = "title" if "title" in samples else "group"
+        groups = {"group": group, "case": "*CASE*", "control": "*CONTROL*"}
     yield ""
-    for line in (list(cells), list(cells.values())):
+    row = {column: cell for column, cell in (cells | groups).items() if cell}
+    for line in (list(row), list(row.values())):
         text = io.StringIO()
         csv.writer(text, lineterminator="").writerow(map(as_text, line))
         yield text.getvalue()
 
 
-def _likely_groups(samples: pd.DataFrame) -> dict[str, str]:
-    """The two commonest values of the field that looks most like a grouping."""
-    options = []
-    for name, column in samples.items():
-        values = [value for value, count in Counter(column).most_common() if value and count > 1]
-        if len(values) > 1 and not _HOUSEKEEPING.match(str(name)) and name != "platform_id":
-            control = next(filter(_LIKELY_CONTROL.search, values), None)
-            merit = (control is not None, bool(_LIKELY_GROUP.search(str(name))), -len(values))
-            control = control or values[1]
-            case = next(value for value in values if value != control)
-            options.append((merit, {"group": str(name), "case": case, "control": control}))
-    blank = {
-        "group": "title" if "title" in samples else "group",
-        "case": "*CASE*",
-        "control": "*CONTROL*",
-    }
-    return max(options, key=lambda option: option[0])[1] if options else blank
+def _suggested(cells: dict[str, str], samples: pd.DataFrame, found: Suggestion) -> Iterator[str]:
+    yield f"Suggested: {len(found.case)} cases and {len(found.control)} controls"
+    yield from textwrap.wrap(found.reason, WIDTH, initial_indent="  ", subsequent_indent="  ")
+    used = samples[samples.index.isin([*found.case, *found.control])]
+    yield from balance_lines(choose_samples(used, make_row(cells | found.row, Path())))
+    yield ""
 
 
 def _sheet(rows: list[SheetRow], sources: Sources) -> Iterator[str]:
@@ -185,8 +178,12 @@ def _sheet(rows: list[SheetRow], sources: Sources) -> Iterator[str]:
         yield row.name if row.question is None else f"{row.name} ({row.question})"
         found = row_problems(row)
         try:
-            if not found and isinstance(plan := plan_row(row, sources), Plan):
-                yield from _roles(plan.selection.table)
+            if not found and row.results is None:
+                # The groups come first, since they help most where the plan then fails.
+                selection = selection_of(row, sources)
+                yield from _roles(selection.table)
+                yield from balance_lines(selection)
+                plan_row(row, sources)
         except InputError as error:
             found = [str(error)]
         if found:
@@ -210,5 +207,5 @@ def _roles(table: pd.DataFrame) -> Iterator[str]:
 def _wrapped(names: list[str], indent: str) -> list[str]:
     text = ", ".join(names)
     return textwrap.wrap(
-        text, _WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+        text, WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
     )

@@ -4,6 +4,7 @@ import fnmatch
 import operator
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from cdep.errors import InputError, listing, naming
 from cdep.formats.tables import folded, name_key, undecoded
 from cdep.model.decision import Decision
 from cdep.model.design import CASE, CONTROL, LEAST_GROUP, LEFT_OUT
+from cdep.prepare.balance import Balance, balance
 from cdep.prepare.cohort import Comparison
 from cdep.prepare.covariates import read_numbers
 from cdep.sheet.rows import SheetRow
@@ -90,6 +92,15 @@ class Selection:
             columns = [self.field(name, "covariate") for name in self._covariate_names()]
             found["covariates"] = pd.DataFrame({column.name: column for column in columns})
         return found
+
+    def balance(self, covariates: Iterable[str]) -> list[Balance]:
+        """The other fields by group. There are none without groups."""
+        if self.row.case is None:
+            return []
+        used = (self.table["role"] != LEFT_OUT).to_numpy()
+        fields = self.samples[used].drop(columns=self.column, errors="ignore")
+        adjusted = [*covariates, *filter(None, (self.row.block, self.row.subject))]
+        return balance(fields, (self.table["role"][used] == CASE).to_numpy(), adjusted)
 
     def _covariate_names(self) -> list[str]:
         """A field's own name may hold a comma, as in "age (years, at biopsy)"."""

@@ -20,7 +20,6 @@ from cdep.io import Sources
 from cdep.model.design import CASE, CONTROL, LEFT_OUT
 from cdep.ncbi import remote
 from cdep.prepare import COLLAPSES, NORMALIZATIONS, SCALES
-from cdep.prepare.balance import balance
 from cdep.sheet.dye_swaps import oriented
 from cdep.sheet.groups import Selection, choose_samples
 from cdep.sheet.reported import ResultTable
@@ -112,7 +111,7 @@ class Plan:
             "platform": min(self.platforms, default=""),
             "left_out": dict(Counter(left.tolist())),
             "groups": {},
-            "fields": [],
+            "fields": list(map(asdict, selection.balance(study.design.adjusted_for))),
         }
         if row.case is not None:
             values = {role: table["value"][table["role"] == role] for role in (CASE, CONTROL)}
@@ -120,11 +119,6 @@ class Plan:
                 role: list(dict.fromkeys(own.value_counts().index))[:4]
                 for role, own in values.items()
             }
-            used = (table["role"] != LEFT_OUT).to_numpy()
-            fields = selection.samples[used].drop(columns=selection.column, errors="ignore")
-            adjusted = [*study.design.adjusted_for, *filter(None, (row.block, row.subject))]
-            is_case = (table["role"][used] == CASE).to_numpy()
-            about["fields"] = list(map(asdict, balance(fields, is_case, adjusted)))
         return about
 
 
@@ -135,9 +129,8 @@ def plan_row(
     with naming(f"Study {row.name!r}"):
         if row.results is not None:
             return TablePlan(row)
-        paths = geo_files(row.expression, sources) if series is None else []
+        paths, outline = ([], series) if series else _outline(row, sources)
         described = geo_files(row.samples, sources)
-        outline = series or (read_together(paths, values=False) if paths else None)
         selection = select_samples(row, described, outline)
         selection.comparison().cohort(**selection.adjustments())
         fields = _fields(selection, outline)
@@ -149,7 +142,8 @@ def plan_row(
             source = SeriesValues(Path(), paths, series, "SRA" in fields["geo_type"])
         else:
             source = fetched_source(row, outline, fields, sources)
-        fetched |= isinstance(row.expression, str) or (is_raw(row) and isinstance(row.samples, str))
+        fetched |= series is None and isinstance(row.expression, str)
+        fetched |= is_raw(row) and isinstance(row.samples, str)
         platform = _platform_file(row, source, outline, fields, sources, fetched=fetched)
         files = _by_role("expression", paths or source.files())
         files |= _by_role("values", source.files() if paths and source.files() != paths else [])
@@ -157,6 +151,17 @@ def plan_row(
         files |= _by_role("platform", [platform]) | _by_role("cdf", [row.cdf])
         species = min(fields["species"], default=None)
         return Plan(row, sources, selection, source, files, fields["platform_id"], species, outline)
+
+
+def selection_of(row: SheetRow, sources: Sources) -> Selection:
+    """The samples that a row chooses, even if they are too few to analyse."""
+    with naming(f"Study {row.name!r}"):
+        return select_samples(row, geo_files(row.samples, sources), _outline(row, sources)[1])
+
+
+def _outline(row: SheetRow, sources: Sources) -> tuple[list[Path], Deposit | None]:
+    paths = geo_files(row.expression, sources)
+    return paths, read_together(paths, values=False) if paths else None
 
 
 def row_problems(row: SheetRow) -> list[str]:
