@@ -19,11 +19,9 @@ def parts(study):
 
 
 def oracle_prior(study):
-    compared = np.isin(study.blocks, study.blocks[study.is_case])
-    compared &= np.isin(study.blocks, study.blocks[~study.is_case])
+    is_case, blocks = study.is_case, study.blocks
     squares, df = [], []
-    for gene in study.values[compared].T:
-        is_case, blocks = study.is_case[compared], study.blocks[compared]
+    for gene in study.values.T:
         fit = oracles.least_squares(gene, is_case, blocks)
         if np.isnan(fit[0]):
             groups = [gene[(blocks == block) & ~np.isnan(gene)] for block in np.unique(blocks)]
