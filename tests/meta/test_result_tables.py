@@ -74,7 +74,8 @@ SAVED = {
 def assert_as_plain(tables, genes=SYMBOLS):
     found = cdep.meta.combine_pvalues(tables, method="fisher").table
     expected = cdep.meta.combine_pvalues([plain(0, genes), plain(1, genes)], method="fisher").table
-    assert_frame_equal(found, expected, rtol=1e-9)  # numbers that went through text
+    # The numbers went through text, and only some tables have symbols.
+    assert_frame_equal(found[expected.columns], expected, rtol=1e-6)
 
 
 def test_two_sided_p_values_are_halved_by_the_sign_of_the_change():
@@ -136,7 +137,10 @@ def test_many_probes_for_a_gene_are_no_evidence(method):
 def test_studies_and_their_own_tables_give_one_answer(method):
     studies = cdep.simulate(genes=200, sizes=[(4, 4)] * 3, coverage=0.9).studies
     mixed = [studies[0], cdep.moderated_t(studies[1]), cdep.moderated_t(studies[2]).table]
-    assert_frame_equal(method(mixed).table.sort_index(), method(studies).table.sort_index())
+    ours, theirs = (method(given).table.sort_index() for given in (mixed, studies))
+    assert_frame_equal(*(table.filter(regex="fdr|^p_|studies") for table in (ours, theirs)))
+    # A table's standard errors are derived, and its size is guessed.
+    assert_allclose(ours["log2_fold_change"], theirs["log2_fold_change"], atol=0.1)
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def mixed(tmp_path):
     kinds = [
         [f"{n * 977}" for n in numbers],
         [f"ENSG{n:011}" for n in numbers],
-        [f"AB{n}" for n in numbers],
+        [f"{'ABCDEFGHIJKLMNOPQRSTUVWXYZ'[n % 26]}X{n}" for n in numbers],
     ]
     lines = [f"9606\t{e}\t{s}\t-\t-\tEnsembl:{g}" for e, g, s in zip(*kinds, strict=True)]
     header = "#tax_id\tGeneID\tSymbol\tLocusTag\tSynonyms\tdbXrefs"
@@ -76,7 +76,7 @@ def test_studies_in_memory_are_joined_as_a_sheets_are(mixed, tmp_path):
         found = cdep.meta.random_effects(studies, gene_info=tmp_path / "gene_info")
     expected = cdep.run(mixed, None, gene_info=tmp_path / "gene_info")["random_effects"]
     pd.testing.assert_frame_equal(found.table, expected.table)
-    assert found.gene_id("AB2") == "1954"
+    assert found.gene_id("CX2") == "1954"
 
 
 def test_a_fault_in_one_studys_kernel_is_that_studys_failure(sheet, monkeypatch):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cdep.errors import InputError, listing
 from cdep.genes.gene_info import GeneInfo, read_gene_info
-from cdep.genes.ids import ENSEMBL, ENTREZ, HUMAN, SYMBOL
+from cdep.genes.ids import ENSEMBL, ENTREZ, HUMAN, SYMBOL, UNKNOWN
 from cdep.genes.orthologues import read_orthologues
 from cdep.model.decision import Decision
 from cdep.model.evidence import GeneNames, Namespace
@@ -58,7 +58,11 @@ class Translation:
 
     def of(self, names: GeneNames, space: Namespace) -> Renaming:
         ids = pd.Series(names.ids, names.ids, dtype=object)
-        own = ids if space.kind == SYMBOL else names.symbols
+        own = (
+            ids
+            if space.kind == SYMBOL or (space.kind == UNKNOWN and not space.has_symbols)
+            else names.symbols
+        )
         table = None if self.gene_info is None else self._table(self.gene_info, space)
         if self.kind is None:
             assert table is not None

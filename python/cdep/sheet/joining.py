@@ -47,6 +47,12 @@ def translations(
     except InputError as error:
         raise InputError(f"{error} With --species human, cdep does that for you.") from None
     known = {n: s for n, s in spaces.items() if s.kind != UNKNOWN or s.has_symbols}
+    if known and sources.gene_info:
+        # Ids of no known kind can only be tried as symbols.
+        namespaces = {
+            n: s if n in known else replace(s, kind=SYMBOL) for n, s in namespaces.items()
+        }
+        known = {**namespaces, **known}
     kinds = {space.kind for space in known.values()}
     # Symbols alone need no mapping, but a gene_info that was asked for brings aliases up to date.
     if len(kinds) > 1 or (kinds == {SYMBOL} and sources.gene_info):

@@ -31,7 +31,8 @@ def tables_of(*p_up):
     """A table a study, with a gene that has these p-values and a dull one."""
     return [
         pd.DataFrame(
-            {"logFC": [1.0, number], "p_up": [up, 0.4], "p_down": [down, 0.6]}, ["hit", "dull"]
+            {"logFC": [1.0, number / 100], "p_up": [up, 0.4], "p_down": [down, 0.6]},
+            ["hit", "dull"],
         )
         for number, (up, down) in enumerate(p_up)
     ]
