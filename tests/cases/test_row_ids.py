@@ -94,6 +94,18 @@ def test_stringtie_ids_join_through_their_symbols(sheet, write):
         assert_true(study, ENTREZ)
 
 
+@pytest.mark.parametrize(
+    "ids", [LOCAL["StringTie"][:60] + ENSEMBL[60:], spelt("spot_{n}"), spelt("P{n}U")]
+)
+def test_symbols_beside_outdo_ids_that_only_pass_for_genes(ids):
+    assert_true(study_of(logs(ids=ids).assign(gene_name=SYMBOLS)))
+
+
+def test_other_species_stable_ids_stay():
+    ids = spelt("FBgn{n:07}")
+    assert_true(study_of(logs(ids=ids).assign(symbol=SYMBOLS)), ids)
+
+
 def test_symbols_with_entrez_ids_join_plain_symbols(sheet):
     for study in cdep.read_studies(sheet(logs(0, spelt("{symbol}|{entrez}")), logs(1))):
         assert_true(study)

@@ -19,7 +19,9 @@ from cdep.genes.ids import (
     sample_of,
 )
 
-EMPTY = frozenset(("", "-", "--", "---", "?", "NA", "N/A", "#N/A", "null", "NULL", "nan", "NaN"))
+EMPTY = frozenset(
+    ("", "-", "--", "---", ".", "?", "NA", "N/A", "#N/A", "null", "NULL", "nan", "NaN")
+)
 BETWEEN_GENES = re.compile(r"\s*(?://+|[|,;])\s*")
 PROBE_NAMES = ("id", "idref", "probe", "probeid", "probeset", "probesetid", "probename")
 

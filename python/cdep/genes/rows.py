@@ -26,12 +26,14 @@ from cdep.genes.ids import (
     ENSEMBL,
     ENTREZ,
     GENES,
+    LOCAL_ID,
     PRIVATE,
     PROBE,
     PROBE_NUMBERS,
     ROW_NUMBERS,
     SYMBOL,
     UNKNOWN,
+    are_real_symbols,
     is_numbering,
     kind_of,
     sample_of,
@@ -40,6 +42,8 @@ from cdep.genes.strays import corrections
 from cdep.model.decision import Decision
 
 _VERSION = re.compile(r"^(ENS[A-Z]*G\d+)(?:\.\d+)?(?:_PAR_Y|_\d+|_at|[|_:](?!.*ENS[A-Z]*G).*)?$")
+_LOCAL = re.compile(LOCAL_ID)
+_STABLE = ("FBgn", "WBGene")
 # Entrez ids run far past this, and the rows of a table do not.
 _MOST_ROWS = 100_000
 
@@ -84,11 +88,36 @@ def ids_of(frame: pd.DataFrame, samples: Collection[Hashable]) -> RowIds:
     kind, beside = next(iter(own)), {kind: cells[place] for kind, place in places.items()}
     if own[kind] is not ids:
         return _named_by(ids, beside | own, _best(own), "within the compound ids")
+    if SYMBOL in beside and _are_outdone(ids, kind, beside[SYMBOL]):
+        offered = beside | ({ENSEMBL: ids} if kind == ENSEMBL else {})
+        return _named_by(ids, offered, SYMBOL, f"in {header[places[SYMBOL]]!r}")
     if kind in (*PRIVATE, PROBE) and beside:
         best = _best(beside)
         return _named_by(ids, beside, best, f"in {header[places[best]]!r}, beside the {kind}")
     symbols = _labels(ids, kind, beside.get(SYMBOL))
     return RowIds(ids, None, symbols, kind)
+
+
+def _are_outdone(ids: list[str], kind: str, symbols: list[str]) -> bool:
+    """Whether symbols beside them name rows better than ids that may pass for genes'."""
+    sample = sample_of(ids)
+    if kind == ENSEMBL:
+        # StringTie gives its own ids to the genes that it assembled, and Ensembl's to the rest.
+        local = set(filter(_LOCAL.fullmatch, sample))
+        return any(
+            id_ in local and name not in EMPTY for id_, name in zip(ids, symbols, strict=True)
+        )
+    if kind not in (SYMBOL, UNKNOWN) or any(id_.startswith(_STABLE) for id_ in sample):
+        return False
+    return (
+        not are_real_symbols(sample)
+        and are_real_symbols(symbols)
+        and 2 * _named(symbols) > len(ids)
+    )
+
+
+def _named(ids: list[str]) -> int:
+    return sum(id_ not in EMPTY for id_ in ids)
 
 
 def _named_by(ids: list[str], offered: ByKind, kind: str, source: str) -> RowIds:
@@ -131,7 +160,7 @@ def _are_small(ids: list[str]) -> bool:
 
 def _best(offered: ByKind) -> str:
     """Stable ids outlast symbols, but StringTie has none for the very genes that are expressed."""
-    named = {kind: sum(id_ not in EMPTY for id_ in ids) for kind, ids in offered.items()}
+    named = {kind: _named(ids) for kind, ids in offered.items()}
     return next(kind for kind in GENES if named.get(kind, 0) >= 0.99 * max(named.values()))
 
 
