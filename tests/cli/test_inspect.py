@@ -97,6 +97,13 @@ def test_the_question_chooses_the_cases(run):
     assert "not a sheet" in str(refused.exception)
 
 
+def test_a_suggestion_may_leave_out_a_sample_without_a_partner(run):
+    series = cohort(["tumour"] * 6 + ["adjacent"] * 5, patient="abcdefabcde")
+    output = run("series.txt", series).output
+    assert "Suggested: 5 cases and 5 controls" in output
+    assert (starter(output)["where"], starter(output)["block"]) == ("patient!=f", "patient")
+
+
 def test_unclear_groups_are_left_to_fill_in(run):
     output = run("series.txt", cohort(["first", "second"] * 3)).output
     assert "do not make the groups clear" in output

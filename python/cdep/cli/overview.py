@@ -167,8 +167,9 @@ def _starter(
 def _suggested(cells: dict[str, str], samples: pd.DataFrame, found: Suggestion) -> Iterator[str]:
     yield f"Suggested: {len(found.case)} cases and {len(found.control)} controls"
     yield from textwrap.wrap(found.reason, WIDTH, initial_indent="  ", subsequent_indent="  ")
-    used = samples[samples.index.isin([*found.case, *found.control])]
-    yield from balance_lines(choose_samples(used, make_row(cells | found.row, Path())))
+    if "platform" in found.row:
+        samples = samples[samples["platform_id"] == found.row["platform"]]
+    yield from balance_lines(choose_samples(samples, make_row(cells | found.row, Path())))
     yield ""
 
 
