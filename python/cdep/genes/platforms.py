@@ -207,14 +207,11 @@ def _assembled(
 
 def _symbols(genes: Genes, symbols: Genes) -> "pd.Series[str]":
     # Symbols of a probe with several genes may be in another order, so the others outrank them.
-    rows = sorted(dict.fromkeys(zip(symbols, genes, strict=True)), reverse=True)
-    named = {
-        gene: symbol
-        for names, ids in rows
-        if len(ids) == len(names) > 1
-        for gene, symbol in zip(ids, names, strict=True)
-    }
-    named |= {ids[0]: names[0] for names, ids in rows if len(ids) == len(names) == 1}
+    pairs = dict.fromkeys(zip(symbols, genes, strict=True))
+    named: dict[str, str] = {}
+    for size, names, ids in sorted(((len(ids), names, ids) for names, ids in pairs), reverse=True):
+        if size == len(names):
+            named.update(zip(ids, names, strict=True))
     changes, _ = corrections(list(named.values()), SYMBOL, None)
     series = pd.Series(named, dtype=object)
     return series.map(lambda name: changes.get(name, name) or None).dropna() if changes else series
