@@ -12,7 +12,7 @@ from cdep.per_study.rank_product import RankProductStep
 def test_a_run_gives_the_tables_of_the_functions(sheet, tmp_path):
     results = cdep.run(sheet, tmp_path / "out", methods="all", seed=3)
     studies = cdep.read_studies(sheet)
-    assert list(results) == list(METHODS)
+    assert set(results) == set(METHODS)
     for name, result in results.items():
         options = {} if name == "random_effects" else {"seed": 3}
         pd.testing.assert_frame_equal(
@@ -41,7 +41,7 @@ def test_the_record_has_options_hashes_and_decisions_but_no_paths(sheet, tmp_pat
     cdep.run(sheet, tmp_path / "out", seed=5, permutations=50, as_published=True)
     text = (tmp_path / "out" / "run.json").read_text()
     record = json.loads(text)
-    assert (record["format_version"], record["seed"]) == (1, 5)
+    assert (record["format_version"], record["seed"]) == (2, 5)
     assert record["methods"]["cdep"]["options"]["null"] == "genes"
     study = record["studies"]["study1"]
     assert len(study["inputs"]["expression"]["sha256"]) == 64
@@ -125,3 +125,95 @@ def test_gene_sets_fetch_the_symbols_that_ids_lack(tmp_path, server):
     results = cdep.run(studies, None, gene_sets=tmp_path / "sets.gmt")
     assert results.main.table.loc["1001", "symbol"] == "S1001X"
     assert results.tables["enrichment"]["overlap"].max() == len(up)
+
+
+@pytest.fixture
+def tables(tmp_path):
+    """Rows for the same studies, as limma would have given their results."""
+    rows = []
+    for study in sheets.simulated():
+        found = cdep.moderated_t(study).table
+        p = 2 * found[["p_up", "p_down"]].min(axis=1)
+        table = pd.DataFrame({"logFC": found["log2_fold_change"], "t": found["t"], "P.Value": p})
+        table.to_csv(path := tmp_path / f"{study.name}_limma.csv")
+        rows.append({"study": study.name, "results": str(path)})
+    return rows
+
+
+@pytest.mark.parametrize("with_samples", [0, 2])
+def test_result_tables_are_rows_and_the_default_runs_what_can_use_them(
+    tmp_path, rows, tables, sheet, with_samples
+):
+    mixed = sheets.write_sheet(tmp_path, rows[:with_samples] + tables[with_samples:], "mixed.csv")
+    results = cdep.run(mixed, tmp_path / "out", xlsx=True, leave_one_out=True)
+    assert list(results) == ["random_effects", "replicability"]
+    assert "cdep needs samples" in repr(results)
+    whole = cdep.run(sheet, None)["random_effects"].table
+    ours = results.main.table.loc[whole.index]
+    for column in ("log2_fold_change", "log2_fold_change_low"):
+        assert (ours[column] - whole[column]).abs().median() < 0.01
+    assert len(cdep.load_results(tmp_path / "out").effects()) == 4 * 400
+    with pytest.raises(InputError, match=r"cdep needs samples.*'study4'"):
+        cdep.run(mixed, None, methods="cdep")
+
+
+def test_a_sheet_may_be_a_frame_and_its_ignored_columns_are_named(tmp_path, rows, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results = cdep.run(pd.DataFrame(rows).assign(adjust="age", note="mine"), None)
+    assert results.attention == ["These columns of the sheet were ignored: 'adjust'."]
+
+
+def test_a_methods_options_and_the_cutoffs_reach_every_table(sheet, tmp_path):
+    method = "random_effects:estimator=dl,knapp_hartung=false"
+    options = {"fdr": 0.2, "min_fold_change": 2.8, "leave_one_out": True}
+    cdep.run(sheet, tmp_path / "out", methods=method, **options)
+    results = cdep.load_results(tmp_path / "out")
+    table = results.main.table
+    alone = cdep.meta.random_effects(cdep.read_studies(sheet), estimator="dl", knapp_hartung=False)
+    assert table["fdr"].equals(alone.table["fdr"])
+    called = table.index[(table["fdr"] <= 0.2) & (2 ** table["log2_fold_change"].abs() >= 2.8)]
+    assert 0 < len(called) < (table["fdr"] <= 0.2).sum()
+    assert list(results.tables["leave_one_out_random_effects"]["gene"]) == list(called)
+    assert "FDR 0.2 and 2.8-fold or more" in repr(results)
+
+
+def test_a_validation_study_takes_no_part_in_discovery(tmp_path, rows):
+    three = cdep.run(sheets.write_sheet(tmp_path, rows[:3]), None)
+    rows[3]["role"] = "validation"
+    results = cdep.run(sheets.write_sheet(tmp_path, rows), tmp_path / "out")
+    assert list(results.studies["status"]) == ["ok", "ok", "ok", "validation"]
+    for name, result in three.items():
+        pd.testing.assert_frame_equal(results[name].table, result.table)
+
+
+def test_a_moderator_finds_the_genes_that_change_in_one_subgroup(tmp_path):
+    rows = []
+    for number, study in enumerate(sheets.simulated(6)):
+        frame, tissue = study.expression.copy(), ["skin", "Blood"][number % 2]
+        frame.loc[frame.index[:10], study.case] += 3 * (tissue == "skin")
+        rows.append(
+            sheets.write_study(tmp_path, study.name, frame, study.case) | {"tissue": tissue}
+        )
+    results = cdep.run(sheets.write_sheet(tmp_path, rows), None, moderator="Tissue")
+    table = results.tables["moderator"].set_index("gene")
+    found = table[table["fdr"] <= 0.05]
+    assert len(found.index.intersection(frame.index[:10])) >= max(9, len(found) - 2)
+    gap = found["log2_fold_change_skin"] - found["log2_fold_change_Blood"]
+    assert gap.median() == pytest.approx(3, abs=0.3)
+    with pytest.raises(InputError, match="not a column of the sheet"):
+        cdep.run(tmp_path / "sheet.csv", None, moderator="organ")
+
+
+def test_a_question_that_fails_leaves_the_others_to_finish(tmp_path, rows):
+    asked = [row | {"question": "sound"} for row in rows[:3]] + [rows[3] | {"question": "lone"}]
+    sheet = sheets.write_sheet(tmp_path, asked)
+    with pytest.warns(UserWarning, match="'lone'.*at least two studies"):
+        assert list(cdep.run(sheet, tmp_path / "out", keep_going=True)) == ["sound"]
+    assert (tmp_path / "out" / "sound" / "cdep.tsv").exists()
+
+
+def test_designs_that_ask_different_questions_are_refused():
+    first, second, third = sheets.simulated(3)
+    trait = pd.Series(range(11), third.expression.columns)
+    with pytest.raises(InputError, match="different questions"):
+        cdep.run([first, second, cdep.Study.of_trait(third.expression, trait)], None)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from cdep import InputError
 from cdep.io import Sources
-from cdep.sheet.plan import plan_row, row_problems
+from cdep.sheet.plan import plan_row, row_problems, select_samples
 from cdep.sheet.rows import read_sheet
 from cdep.sheet.studies import read_studies
 
@@ -33,7 +33,7 @@ def roles(write):
     def roles_of(**cells):
         row = dict(zip(HEADER.split(","), ROW.split(","), strict=True)) | cells
         [row] = read_sheet(write("sheet.csv", pd.DataFrame([row]).to_csv(index=False)))
-        return "".join(role[:2][-1] for role in plan_row(row, Sources()).selection.table["role"])
+        return "".join(role[:2][-1] for role in select_samples(row, [], None).table["role"])
 
     return roles_of
 
@@ -83,7 +83,7 @@ def test_rows_are_plain_values(write, tmp_path):
 @pytest.mark.parametrize(
     ("sheet", "message"),
     [
-        ("study,case\nA,b", "needs the column.* 'expression', 'control'"),
+        ("study,case\nA,b", "needs the column 'expression' or 'results'"),
         (f"{HEADER},blocks\n{ROW},patient", "'blocks' is unknown. Rename it to 'block'"),
         (f"{HEADER},case\n{ROW},normal", "'case' is there twice"),
         (HEADER, "lists no studies"),
@@ -108,7 +108,7 @@ def test_problems_come_together(write):
         "H,a.csv,samples.csv,tissue,tumour,normal,,tissue": "share a block",
         "I,a.csv,,tissue,tumour,normal": "needs a sample table",
     }
-    with pytest.raises(InputError, match="10 problems") as raised:
+    with pytest.raises(InputError, match="9 problems") as raised:
         read_studies(write("sheet.csv", "\n".join([f"{HEADER},scale,block", *rows])))
     for row, message in rows.items():
         raised.match(f"Study '{row[0]}': .*{message}")

@@ -31,7 +31,7 @@ Done = TypeVar("Done")
 class Assembly:
     """`settle`, and then `panel`. Its fields say what became of each study.
 
-    `members` are without their matrices, which wait in `stash`.
+    `members` are without the matrices that were read for them, which wait in `stash`.
     """
 
     sources: Sources
@@ -68,10 +68,9 @@ class Assembly:
         self.members = {member.name: member for member in members}
         # Studies that are in memory already are not worth sending anywhere to be looked at.
         workers = self.workers if any(m.study is None for m in members) else Workers()
-        sound = [member for member in members if member.name not in self.failures]
-        self._keep(
-            self._each("Reading", [m.name for m in sound], workers, sound, methodcaller("read"))
-        )
+        for label, stage in (("Planning", "planned"), ("Reading", "read")):
+            sound = {name: m for name, m in self.members.items() if name not in self.failures}
+            self._keep(self._each(label, list(sound), workers, sound.values(), methodcaller(stage)))
         self._require_one_question()
         spaces = {name: outline.namespace for name, outline in self.outlines.items()}
         if self.keep_going:
@@ -114,7 +113,7 @@ class Assembly:
     def _keep(self, members: Iterable[Member]) -> None:
         for member in members:
             self.stash.put(member.name, member, member.bulk)
-            self.members[member.name] = replace(member, study=None)
+            self.members[member.name] = replace(member, study=None) if member.bulk else member
 
     def _each(
         self,
@@ -127,6 +126,7 @@ class Assembly:
     ) -> Iterator[Done]:
         """The results of the studies that have one. The others' failures are raised together."""
         if not names:
+            self._fail({})
             return
         failures = {}
         with progress(label) as report, closing(workers.spread(items, ready, finish)) as pending:
@@ -146,9 +146,9 @@ class Assembly:
         self._fail(failures)
 
     def _fail(self, failures: Mapping[str, str]) -> None:
-        if not self.keep_going:
-            raise_together(list(dict.fromkeys(failures.values())))
         self.failures |= failures
+        if not self.keep_going:
+            raise_together(list(dict.fromkeys(self.failures.values())))
 
     def _require_two(self) -> None:
         aside = [f"Study {n!r} is for validation." for n in self.outlines if self.members[n].aside]

@@ -39,6 +39,10 @@ class Member:
         """The bytes that are held for this member alone."""
         return 0
 
+    def planned(self) -> Self:
+        """With all that can be settled without reading its values."""
+        return self
+
     def read(self) -> Self:
         """With its outline, in its own gene ids."""
         assert self.study is not None

@@ -32,6 +32,8 @@ class Cutoffs:
                 "min_fold_change is a ratio of 1 or more, such as 2 for a log2 fold change of 1, "
                 f"not {self.min_fold_change!r}."
             )
+        for name, number in vars(self).items():
+            object.__setattr__(self, name, float(number))
 
     def require_fitting(self, effect: str) -> None:
         if self.min_fold_change > 1 and effect != FOLD_CHANGE:

@@ -49,15 +49,19 @@ class RowMember(Member):
             size += sum(each.values.nbytes for each in (self.study, self.study.probes) if each)
         return size
 
-    def read(self) -> Self:
+    def planned(self) -> Self:
         plan = plan_row(self.row, self.sources)
-        return replace(self, plan=plan, inputs=self._described(plan.files))._outlined()
+        return replace(self, plan=plan, inputs=self._described(plan.files))
+
+    def read(self) -> Self:
+        outline = cache.load_outline(self._shelf())
+        return self._parsed() if outline is None else replace(self, outline=outline)
 
     def translated(self, translation: Translation) -> Self:
         inputs = self.inputs | self._described(translation.files)
         member = replace(self, inputs=inputs, translation=translation)
         if self.study is None or self.outline is None:
-            return member._outlined()
+            return member.read()
         return member._holding(self.study, dict(self.outline.about))
 
     def ready(self) -> Self:
@@ -75,10 +79,6 @@ class RowMember(Member):
         evidence, names = Member.gather(lacking, threads)
         stored = cache.store_evidence(self._shelf(), evidence, names)
         return replace(stored, results={**self.cached, **stored.results}), names
-
-    def _outlined(self) -> Self:
-        outline = cache.load_outline(self._shelf())
-        return self._parsed() if outline is None else replace(self, outline=outline)
 
     def _parsed(self) -> Self:
         assert self.plan is not None

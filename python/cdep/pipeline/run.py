@@ -113,7 +113,8 @@ def run(
         if None not in questions:
             return _answer_each(job, questions, folder)
         problems = job.check(questions[None], folder)
-        if not keep_going:
+        # A slip in one row is not worth another's download.
+        if not keep_going and any(getattr(row, "is_remote", False) for row in questions[None]):
             raise_together([fault for faults in problems.values() for fault in faults])
         return job.answer(None, questions[None], problems, folder)
     finally:

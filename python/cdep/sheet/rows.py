@@ -117,7 +117,7 @@ def read_sheet(sheet: AnyPath | pd.DataFrame) -> list[SheetRow]:
         if not any(own.values()) or str(next(iter(cells.values()))).startswith("#"):
             continue
         others = tuple(
-            (str(n), v) for n, v in cells.items() if v and name_key(str(n)) not in _SPELLINGS
+            (str(n), v) for n, v in cells.items() if v and n and name_key(str(n)) not in _SPELLINGS
         )
         try:
             rows.append(replace(make_row(own, folder), others=others))
@@ -132,7 +132,7 @@ def read_sheet(sheet: AnyPath | pd.DataFrame) -> list[SheetRow]:
 
 def ignored_columns(rows: Iterable[SheetRow], used: str | None) -> list[str]:
     """The columns that have something in them, but mean nothing to cdep."""
-    names = dict.fromkeys(name for row in rows for name, _ in row.others if name)
+    names = dict.fromkeys(name for row in rows for name, _ in row.others)
     return [name for name in names if name_key(name) not in (*_DESCRIPTIVE, name_key(used or ""))]
 
 
