@@ -14,10 +14,9 @@ from cdep._arrays import Flags, Floats
 from cdep.errors import InputError
 from cdep.prepare.covariates import MOST_LEVELS, Field, kind_of_field, read_field
 
-_CHANCE, _CHANCE_WITHOUT_OVERLAP = 0.01, 0.05
-# The share of one group that has no like in the other. Two normal groups whose means are 0.8
-# standard deviations apart, which Cohen calls a large difference, have about this much.
-_LEAST_DISTANCE = 0.3
+# A least distance and its greatest p-value. The distance is the share of one group that has no like
+# in the other; these are those of normal groups 0.8 and 1.5 standard deviations apart.
+_PLAINLY_UNBALANCED = ((0.3, 0.01), (0.55, 0.05))
 _LEVELS_SHOWN = 4
 _STATE = re.compile(
     r"normal|healthy|control|adjacent|benign|tumou?r|cancer|oma(?:s|ta)?\b|a?emia|metasta|malign"
@@ -61,9 +60,7 @@ def balance(fields: pd.DataFrame, is_case: Flags, adjusted: Collection[str] = ()
         values, known = field.values.to_numpy(), field.values.notna().to_numpy()
         compare = _compare_numbers if field.is_numeric else _compare_levels
         p, distance = compare(values[known], is_case[known])
-        plain = distance >= _LEAST_DISTANCE and p < (
-            _CHANCE_WITHOUT_OVERLAP if distance == 1 else _CHANCE
-        )
+        plain = any(distance >= least and p < most for least, most in _PLAINLY_UNBALANCED)
         kind, taken = kind_of_field(name), str(name) in adjusted
         names_groups = kind == "tissue" and _names_groups(set(values[known]), distance)
         flagged = plain and bool(kind) and not taken and not names_groups
