@@ -57,7 +57,10 @@ def test_survival_matches_coxph(name):
     time = SAMPLES["tied_time" if "ties" in name else "time"]
     found = cdep.cox(Study.of_survival(values, time, SAMPLES["event"], **options)).table
     table = table[table["z"].notna()]
-    found, deviations = found.loc[table.index], values.loc[table.index].std(axis=1)
+    found, values = found.loc[table.index], values.loc[table.index].T
+    blocks = values.groupby(options.get("block", 0 * SAMPLES["block"]))
+    squares = ((values - blocks.transform("mean")) ** 2).sum()
+    deviations = np.sqrt(squares / (blocks.count() - 1).clip(0).sum())
     assert_allclose(found["z"], table["z"], rtol=1e-6)
     assert_allclose(found["log_hazard_ratio"], table["coefficient"] * deviations, rtol=1e-6)
 
@@ -77,6 +80,20 @@ def test_a_covariate_that_is_the_group_is_refused():
     covariates = SAMPLES[["age"]].assign(ward=SAMPLES["is_case"].map({1: "east", 0: "west"}))
     with pytest.raises(InputError, match="'ward' cannot be told from the group"):
         Study(reference("covariates")[1], CASES, CONTROLS, covariates=covariates)
+
+
+def test_a_gene_that_orders_the_events_is_pooled_and_called():
+    values, studies = reference("cox")[1], []
+    for seed in range(3):
+        frame = values + np.random.default_rng(seed).normal(size=values.shape)
+        frame.loc["g01"] = 12 - np.log1p(SAMPLES["time"])
+        studies.append(Study.of_survival(frame, SAMPLES["time"], SAMPLES["event"], **AS_GIVEN))
+    own = cdep.cox(studies[0]).table.loc["g01"]
+    assert np.isfinite(own).all()
+    assert own["p_up"] < 1e-10
+    pooled = cdep.meta.random_effects(studies).table.loc["g01"]
+    assert pooled["fdr"] < 0.05
+    assert 0 < pooled["log_hazard_ratio_low"] < pooled["log_hazard_ratio"] < 10
 
 
 def test_too_few_events_are_refused():

@@ -106,11 +106,12 @@ def test_cox_matches_coxph(name):
 
 
 @pytest.mark.parametrize("covariates", [NONE, COVARIATES])
-def test_cox_without_a_maximum_gives_no_extreme_z(covariates):
+def test_cox_without_a_maximum_has_the_likelihood_ratio_test(covariates):
     first = TIME[EVENT].min() == TIME
     values = genes(-TIME, np.median(TIME) > TIME, 20 * first - 10, ~EVENT)
     fit = regression.cox(values, TIME, EVENT, covariates, ONE_BLOCK, MACHINE)
-    assert (abs(fit["coefficient"] / fit["standard_error"]) < 3).all()
+    assert_allclose(fit["coefficient"] / fit["standard_error"], fit["likelihood_z"])
+    assert (abs(fit["coefficient"] * fit["deviation"]) < 10).all()
     assert_array_equal(np.sign(fit["likelihood_z"]), [1, 1, 1, -1])
     if covariates is NONE:
         at_risk = (TIME[first] <= TIME).sum()

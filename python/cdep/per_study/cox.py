@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from cdep import _core
-from cdep._arrays import Arrays, Floats
+from cdep._arrays import Arrays
 from cdep._runtime import runtime
 from cdep.fdr import false_discovery, normal_tails
 from cdep.model.design import HAZARD, Survival
@@ -18,7 +16,8 @@ from cdep.study import Study
 def cox(study: Study, *, threads: int | None = None) -> StudyResult:
     """Each gene's log hazard ratio per standard deviation of its expression, with Wald's test.
 
-    Ties are Efron's, covariates are terms of the model, and blocks are strata.
+    Ties are Efron's, covariates are terms of the model, and blocks are strata. Where a gene
+    separates the events, so that the likelihood has no maximum, z is the likelihood ratio's.
 
     Example:
         >>> import cdep, numpy as np, pandas as pd
@@ -47,15 +46,9 @@ class CoxStep(Step):
         given = (design.outcome, design.is_case, design.covariates, design.blocks)
         with runtime(f"Cox models of {work.study.name}", work.threads) as machine:
             found = _core.regression.cox(values, *given, machine)
-        unit = _deviations(values)
+        unit = found["deviation"]
         return {
             "effect": found["coefficient"] * unit,
             "standard_error": found["standard_error"] * unit,
             "z": found["likelihood_z"],
         }
-
-
-def _deviations(values: Floats) -> Floats:
-    size = np.isfinite(values).sum(axis=0).astype(float)
-    centred = np.nan_to_num(values - ratio(np.nansum(values, axis=0), size))
-    return np.sqrt(ratio(np.einsum("sg,sg->g", centred, centred), (size - 1).clip(0)))

@@ -91,7 +91,7 @@ pub mod regression {
             ("coefficient", |hazard| hazard.coefficient),
             ("standard_error", |hazard| hazard.standard_error),
             ("likelihood_z", |hazard| hazard.likelihood_z),
-            ("score_z", |hazard| hazard.score_z),
+            ("deviation", |hazard| hazard.deviation),
         ];
         columns(py, &hazards, &fields)
     }

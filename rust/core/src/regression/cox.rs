@@ -5,8 +5,8 @@ use std::ops::Range;
 use pulp::Simd;
 
 use super::partial_likelihood::{Likelihood, Point, RiskSets};
-use super::table::Table;
-use super::wide::{GENES, ONE, Wide, ZERO};
+use super::table::{Batch, Table};
+use super::wide::{GENES, ONE, Wide, ZERO, dot, sum};
 use crate::{Job, Result};
 
 const MOST_STEPS: usize = 60;
@@ -18,15 +18,19 @@ const ARRIVED: Wide = Wide::all(1e-16);
 const ROUNDING: Wide = Wide::all(1e-9);
 /// A step changes no log risk by more than this, plus the size that log risks have already.
 const LONGEST_STEP: Wide = Wide::all(5.0);
+/// Where the likelihood has no maximum, Wald's z falls far below this share of the likelihood's.
+const UNBOUNDED: f64 = 0.02;
 
 /// All NaN for a gene that is constant among those at risk, or aliased with the covariates.
 pub struct Hazard {
-    /// Where the likelihood has no maximum this is merely large, and its error far larger.
+    /// Where the likelihood has no maximum, this is Newton's first step (Peto's estimate), and its
+    /// error is that which gives `likelihood_z`.
     pub coefficient: f64,
     pub standard_error: f64,
     /// The signed root of the likelihood ratio statistic, which exists even without a maximum.
     pub likelihood_z: f64,
-    pub score_z: f64,
+    /// The standard deviation of the gene within blocks.
+    pub deviation: f64,
 }
 
 pub fn cox(mut table: Table, time: &[f64], event: &[bool], job: &Job) -> Result<Vec<Hazard>> {
@@ -82,24 +86,41 @@ fn fit_genes_with<S: Simd>(
         let start = likelihood.at(&model.coefficients);
         let top = climb(&mut likelihood, &mut model.coefficients, start.clone());
         let coefficient = model.coefficients[model.columns.len() - 1];
-        hazards.extend((0..width).map(|lane| hazard(coefficient.0[lane], &start, &top, lane)));
+        let deviation = deviation(table, &batch);
+        let of_lane =
+            |lane: usize| hazard(coefficient.0[lane], deviation.0[lane], &start, &top, lane);
+        hazards.extend((0..width).map(of_lane));
         job.advance(width)?;
     }
     Ok(hazards)
 }
 
-fn hazard(coefficient: f64, start: &Point, top: &Point, lane: usize) -> Hazard {
+fn hazard(coefficient: f64, deviation: f64, start: &Point, top: &Point, lane: usize) -> Hazard {
     let estimable = start.information.0[lane] > 0.0;
     let checked = |value: f64| if estimable { value } else { f64::NAN };
     let gain = (top.log_likelihood - start.log_likelihood).0[lane].max(0.0);
-    Hazard {
-        coefficient: checked(coefficient),
-        standard_error: checked(top.information.0[lane].sqrt().recip()),
-        likelihood_z: checked((2.0 * gain).sqrt().copysign(coefficient)),
-        score_z: checked(
-            start.step[start.step.len() - 1].0[lane] * start.information.0[lane].sqrt(),
-        ),
+    let likelihood_z = (2.0 * gain).sqrt().copysign(coefficient);
+    let mut estimate = (coefficient, top.information.0[lane].sqrt().recip());
+    if (estimate.0 / estimate.1).abs() < UNBOUNDED * likelihood_z.abs() {
+        let first_step = start.step[start.step.len() - 1].0[lane].copysign(coefficient);
+        estimate = (first_step, first_step / likelihood_z);
     }
+    Hazard {
+        coefficient: checked(estimate.0),
+        standard_error: checked(estimate.1),
+        likelihood_z: checked(likelihood_z),
+        deviation: checked(deviation),
+    }
+}
+
+#[inline(always)]
+fn deviation(table: &Table, batch: &Batch) -> Wide {
+    let mut df = ZERO;
+    for block in &table.blocks {
+        let size = sum(&batch.present[block.clone()]);
+        df += size - size.exceeds(ZERO);
+    }
+    dot(&batch.values, &batch.values).over(df).map(f64::sqrt)
 }
 
 /// Newton's method from `best`, halving any step that goes downhill. Each gene stops on its own.
