@@ -114,16 +114,50 @@ def test_single_cells_are_summed_by_donor_without_being_made_dense(data, monkeyp
     cells = pytest.importorskip("anndata").read_h5ad(data / "designs/kang_ifnb.h5ad")
     dense = type(cells.X).toarray
 
-    def only_a_few(matrix, *arguments, **options):
-        assert matrix.shape[0] <= 500
+    def only_sums(matrix, *arguments, **options):
+        assert matrix.shape[0] <= 4
         return dense(matrix, *arguments, **options)
 
-    monkeypatch.setattr(type(cells.X), "toarray", only_a_few)
     groups = [cells.obs_names[cells.obs["condition"] == side] for side in ("stim", "ctrl")]
+    with pytest.raises(InputError, match="single cells"):
+        Study(cells, *groups)
+    monkeypatch.setattr(type(cells.X), "toarray", only_sums)
     study = Study(cells, *groups, subject="donor")
     assert (len(study.case), len(study.control), len(set(study.blocks))) == (2, 2, 2)
     isg15 = cdep.moderated_t(study).table.loc["ISG15"]
     assert isg15["log2_fold_change"] > 3
     assert isg15["fdr_up"] < 0.05
-    with pytest.raises(InputError, match="single cells"):
-        Study(cells, *groups)
+
+
+def test_a_donor_with_a_few_cells_is_left_out():
+    donors = pd.Series(np.repeat(list("abcdef"), [30, 4, 30, 30, 30, 30]))
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(3, (200, len(donors)))).rename(
+        "g{}".format
+    )
+    case = donors.isin(list("abc"))
+    study = Study(counts, donors.index[case], donors.index[~case], subject=donors)
+    assert sorted(study.case) == ["a (case)", "c (case)"]
+    assert any("fewer than 10 cells: 'b (case)'" in each.reason for each in study.decisions)
+    sums = counts.T.groupby(donors).sum().T
+    expected = cdep.moderated_t(Study(sums, list("ac"), list("def"), scale="counts")).table
+    assert_allclose(cdep.moderated_t(study).table, expected)
+    with pytest.raises(InputError, match="fewer than 10 cells: the case group has 1"):
+        Study(counts, donors.index[:34], donors.index[~case], subject=donors)
+
+
+def test_adjusting_for_age_leaves_only_the_planted_genes(data):
+    noise = pd.read_csv(data / "noise/b_cell_leukaemia.tsv.gz", sep="\t", index_col=0)[:3000]
+    rng, is_case = np.random.default_rng(0), np.arange(22) < 11
+    follows_age, planted = (np.arange(len(noise)) % 20 == rest for rest in (0, 1))
+    plain, adjusted = [], []
+    for samples in rng.permutation(noise.columns)[:88].reshape(4, 22):
+        age = pd.Series(rng.normal(50 + 15 * is_case, 10), samples, name="age")
+        frame = noise[samples] + np.outer(follows_age, age - 57) / 20 + np.outer(planted, is_case)
+        groups = frame, samples[is_case], samples[~is_case]
+        plain.append(Study(*groups))
+        adjusted.append(Study(*groups, covariates=age.to_frame()))
+    for method in (cdep.meta.cdep, cdep.meta.random_effects, cdep.meta.replicability):
+        before, after = (noise.index.isin(method(s).significant().index) for s in (plain, adjusted))
+        assert before[follows_age].mean() > 0.5
+        assert after[follows_age].mean() < 0.02
+        assert after[planted].mean() > 0.8

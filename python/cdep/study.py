@@ -22,7 +22,7 @@ from cdep.model.decision import Decision
 from cdep.model.design import CASE, CONTROL, Design, Ratios
 from cdep.model.evidence import GeneNames, Namespace, Outline, Roster
 from cdep.prepare import Probes, holds_counts, prepare
-from cdep.prepare.cells import is_anndata, refuse_cells, summed_cells
+from cdep.prepare.cells import is_anndata, refuse_cells, summed_cells, without_thin_sums
 from cdep.prepare.cohort import BySample, Cohort, Comparison, by_sample, means_of, sums_of
 from cdep.prepare.collapse import collapse_rows
 from cdep.prepare.deposited import checked_numbers, fingerprints, require_columns
@@ -256,7 +256,7 @@ class Study:
         known: dict[str, Any] = {
             key: _from_obs(frame, options.get(key), key) for key in _OF_SAMPLES
         }
-        cohort = comparison.cohort(**known)
+        cohort = without_thin_sums(comparison.cohort(**known))
         if is_anndata(frame):
             frame, cohort, options = _from_anndata(frame, cohort, options)
         self._fill(frame, cohort, options, _place(name))

@@ -12,11 +12,11 @@ NOISY = np.arange(GENES) % 10 == 0
 PLANTED = np.arange(GENES) % 20 == 1
 
 
-def study_of(values, cases, *, times=3, shift=0.0, noisy=slice(None), **options):
-    """The first `cases` columns are the cases. In `noisy` columns, some genes vary more."""
+def study_of(values, cases, *, times=3, shift=0.0, noisy=None, **options):
+    """The first `cases` columns are the cases. Some genes vary more there, or in `noisy`."""
     level = values.mean(axis=1, keepdims=True)
     scatter = np.ones_like(values)
-    scatter[NOISY, slice(cases) if noisy == slice(None) else noisy] = times
+    scatter[NOISY, noisy or slice(cases)] = times
     frame = pd.DataFrame(level + (values - level) * scatter, [f"g{n:04}" for n in range(GENES)])
     frame.iloc[PLANTED, :cases] += shift
     return cdep.Study(frame, range(cases), frame.columns[cases:], scale="log", **options)
@@ -80,3 +80,16 @@ def test_evened_values_have_the_discounted_t_and_the_same_gaps():
     assert_allclose(found, t * unequal.discount(padded)[12:])
     assert_array_equal(np.isnan(evened), np.isnan(values))
     assert_array_equal(evened[5:], values[5:])
+
+
+def test_the_default_methods_call_planted_genes_and_not_noisy_ones(data):
+    noise = pd.read_csv(data / "noise/b_cell_leukaemia.tsv.gz", sep="\t", index_col=0).to_numpy()
+    rng = np.random.default_rng(0)
+    studies = [
+        study_of(noise[4 * np.arange(GENES) + start][:, rng.permutation(95)[:55]], 5, shift=1)
+        for start in range(4)
+    ]
+    for method in (cdep.meta.cdep, cdep.meta.random_effects, cdep.meta.replicability):
+        called = studies[0].genes.isin(method(studies).significant().index)
+        assert called[NOISY].mean() < 0.02
+        assert called[PLANTED].mean() > 0.8

@@ -1,15 +1,18 @@
 """Single cells, which are not samples until each subject's are summed."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from cdep._arrays import Floats, Ints
-from cdep.errors import InputError
+from cdep.errors import InputError, listing, naming
 from cdep.formats.h5ad import counts_layer
+from cdep.model.decision import Decision
 from cdep.prepare.cohort import Cohort
 
 _LEAST_CELLS, _SAMPLED_CELLS = 100, 500
+_LEAST_IN_A_SUM = 10
 _ROWS_AT_ONCE = 20_000
 # Of the genes that some sample has, a bulk sample lacks up to about 60%, and a cell 80 to 95%.
 _ZEROS_OF_CELLS, _READS_OF_CELLS = 0.7, 50_000
@@ -35,9 +38,31 @@ def refuse_cells(values: Floats) -> None:
         )
 
 
+def without_thin_sums(cohort: Cohort) -> Cohort:
+    """The sum of a few cells is mostly zeros, which would pass for low expression."""
+    sizes = np.bincount(cohort.members)
+    enough = sizes >= _LEAST_IN_A_SUM
+    # Replicates of a bulk sample are never so many.
+    if sizes.mean() < _LEAST_IN_A_SUM or enough.all():
+        return cohort
+    thin = listing(compress(cohort.samples, ~enough), len(sizes))
+    reason = f"they have fewer than {_LEAST_IN_A_SUM} cells: {thin}"
+    design, kept = cohort.design.take(np.flatnonzero(enough)), enough[cohort.members]
+    with naming(f"without the samples of fewer than {_LEAST_IN_A_SUM} cells"):
+        design.check()
+    return Cohort(
+        list(compress(cohort.columns, kept)),
+        np.cumsum(enough)[cohort.members[kept]] - 1,
+        tuple(compress(cohort.samples, enough)),
+        design,
+        (*cohort.decisions, Decision("incomplete", f"{np.sum(~enough)} left out", reason)),
+    )
+
+
 def summed_cells(data: Any, cohort: Cohort, *, has_subjects: bool, are_counts: bool) -> Any:
     """An AnnData with a row for each of the cohort's samples. A sparse one is never made dense."""
     from anndata import AnnData
+    from scipy import sparse
 
     rows = data.obs_names.get_indexer_for(cohort.columns)
     if len(rows) > len(cohort.columns):
@@ -46,9 +71,9 @@ def summed_cells(data: Any, cohort: Cohort, *, has_subjects: bool, are_counts: b
     if (matrix := data.layers[layer] if layer else data.X) is None:
         raise InputError("the AnnData has no values in X.")
     some = matrix[np.sort(rows[:: -(-len(rows) // _SAMPLED_CELLS)])]
-    some = np.asarray(some.toarray() if hasattr(some, "toarray") else some, float)
     if not has_subjects:
-        refuse_cells(some.T)
+        refuse_cells(np.asarray(some.toarray() if sparse.issparse(some) else some, float).T)
+    some = some.data if sparse.issparse(some) else np.asarray(some)
     sizes = np.bincount(cohort.members)[:, None]
     summing = are_counts or layer or bool((some == some.round()).all())
     # A mean of logarithms would follow how many zeros each cell has.
@@ -72,5 +97,5 @@ def _sums(matrix: Any, rows: Ints, members: Ints, *, logged: bool) -> Floats:
         if (own := owners[:, start : start + _ROWS_AT_ONCE]).nnz:
             part = matrix[start : start + _ROWS_AT_ONCE]
             sums = own @ (np.expm1(part) if logged else part)
-            totals += sums.toarray() if hasattr(sums, "toarray") else sums
+            totals += sums.toarray() if sparse.issparse(sums) else sums
     return totals
