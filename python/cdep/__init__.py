@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from cdep.evaluation import signatures as signatures
     from cdep.evaluation.operating import evaluate as evaluate
     from cdep.evaluation.quality import study_quality as study_quality
+    from cdep.evaluation.replication import replication as replication
     from cdep.evaluation.robustness import leave_one_out as leave_one_out
     from cdep.io import Sources as Sources
     from cdep.model.results import MetaResult as MetaResult
@@ -62,6 +63,7 @@ _MEMBERS = {
     "permutation_t": "per_study.permutation_t",
     "rank_product": "per_study.rank_product",
     "read_studies": "sheet.studies",
+    "replication": "evaluation.replication",
     "run": "pipeline.run",
     "simulate": "simulation",
     "study_quality": "evaluation.quality",

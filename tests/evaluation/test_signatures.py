@@ -1,9 +1,20 @@
+from pathlib import Path
+
 import cdep
 import numpy as np
 import odd_runs
 import pandas as pd
 import pytest
-from cdep.evaluation.signatures import auc, leave_one_study_out, roc, signature
+from cdep.evaluation.signatures import (
+    auc,
+    auc_interval,
+    leave_one_study_out,
+    roc,
+    signature,
+    smallest_signature,
+)
+from cdep.evaluation.signatures.accuracy import concordance
+from cdep.model.design import Survival
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -23,7 +34,13 @@ def test_auc_is_mann_and_whitneys_u(cases, controls):
 
 def test_roc_steps_through_ties_and_skips_gaps():
     curve = roc([3, 2, 2, 1, np.nan], [True, True, False, False, True])
-    assert curve.to_numpy().tolist() == [[np.inf, 0, 0], [3, 0, 0.5], [2, 0.5, 1], [1, 1, 1]]
+    assert curve.iloc[:, :3].to_numpy().tolist() == [
+        [np.inf, 0, 0],
+        [3, 0, 0.5],
+        [2, 0.5, 1],
+        [1, 1, 1],
+    ]
+    assert curve[["sensitivity", "specificity"]].to_numpy()[2].tolist() == [1, 0.5]
 
 
 def test_a_score_is_the_mean_signed_z_by_id_or_symbol():
@@ -85,3 +102,55 @@ def test_random_labels_give_an_auc_near_a_half(data):
     found = [leave_one_study_out(relabelled(studies, s), permutations=20).auc for s in range(12)]
     # One draw has a standard deviation of about 0.1, so this is over three standard errors.
     assert np.mean(found) == pytest.approx(0.5, abs=0.1)
+
+
+def test_intervals_match_proc_and_survival():
+    folder = Path(__file__).parents[1] / "fixtures" / "proc"
+    samples, theirs = (pd.read_csv(folder / f"{n}.tsv", sep="\t") for n in ("samples", "reference"))
+    np.testing.assert_allclose(auc_interval(samples["score"], samples["case"]), theirs["auc"])
+    time, event, score = (samples[name].to_numpy(float) for name in ("time", "event", "score"))
+    design = Survival(time, np.zeros(60, int), np.zeros((60, 0)), (), event)
+    np.testing.assert_allclose(concordance(score, design), theirs["c"])
+
+
+def test_a_perfect_split_of_few_samples_is_not_certain():
+    few, many = (auc_interval(np.arange(2 * n), np.arange(2 * n) >= n) for n in (3, 30))
+    assert few[0] == few[2] == 1
+    assert 0.4 < few[1] < 0.7 < 0.9 < many[1] < 1
+
+
+def test_the_interval_of_the_left_out_auc_holds_a_half_on_noise():
+    noise = {"genes": 300, "sizes": [(8, 8)] * 4, "p": 0, "q": 0, "correlation": 0.3}
+    runs = (cdep.simulate(seed=seed, **noise).studies for seed in range(30))
+    found = [leave_one_study_out(studies, method="random_effects").interval for studies in runs]
+    assert sum(low <= 0.5 <= high for low, high in found) >= 27
+
+
+def test_the_smallest_signature_owes_nothing_to_the_study_that_scores_it():
+    studies = cdep.simulate(genes=400, sizes=[(10, 10)] * 3, q=0.1, effect=0.8).studies
+    found = smallest_signature(studies)
+    size = found.signature.genes["sign"].gt(0).sum()
+    assert size < 20
+    assert (
+        found.sizes[size] >= found.sizes.max() - 0.01 > found.sizes[found.sizes.index < size].max()
+    )
+    assert found.validation.auc > 0.9
+    again = smallest_signature([*relabelled(studies[:1], 0), *studies[1:]])
+    scores = (each.validation.scores.query("study == 'study1'") for each in (found, again))
+    pd.testing.assert_series_equal(*(s.set_index("sample")["score"].sort_index() for s in scores))
+
+
+def test_a_cohort_with_another_kind_of_id_is_scored_through_gene_info(write):
+    *others, new = cdep.simulate(genes=300, sizes=[(6, 6)] * 3, q=0.1).studies
+    entrez, ensembl = [str(n * 977) for n in range(1, 301)], [f"ENSG{n:011}" for n in range(300)]
+    lines = [f"9606\t{e}\tS{e}\t-\t-\tEnsembl:{g}" for e, g in zip(entrez, ensembl, strict=True)]
+    path = write(
+        "gene_info", "\n".join(["#tax_id\tGeneID\tSymbol\tLocusTag\tSynonyms\tdbXrefs", *lines, ""])
+    )
+
+    def named(study, ids):
+        return cdep.Study(study.expression.set_axis(ids), study.case, study.control, study.name)
+
+    chosen = signature(cdep.meta.random_effects([named(study, entrez) for study in others]))
+    found = chosen.validate(named(new, ensembl), gene_info=path)
+    pd.testing.assert_frame_equal(found.scores, chosen.validate(named(new, entrez)).scores)

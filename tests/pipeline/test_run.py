@@ -184,6 +184,12 @@ def test_a_validation_study_takes_no_part_in_discovery(tmp_path, rows):
     assert list(results.studies["status"]) == ["ok", "ok", "ok", "validation"]
     for name, result in three.items():
         pd.testing.assert_frame_equal(results[name].table, result.table)
+    tables = cdep.load_results(tmp_path / "out").tables
+    assert list(tables["validation"]["calls"]) == [len(r.significant()) for r in three.values()]
+    assert (tables["validation"]["share_confirmed"] > 0.8).all()
+    assert tables["validation_genes"]["confirmed"].mean() > 0.8
+    assert tables["validation_auc"]["auc"].item() == 1
+    assert "Validation confirms" in repr(results)
 
 
 def test_a_moderator_finds_the_genes_that_change_in_one_subgroup(tmp_path):

@@ -33,6 +33,7 @@ def evaluate(sheet: Path | None, out: Path | None, **options: Any) -> None:
     """Measure each method's power and error rates.
 
     The studies are simulated, or are those of SHEET with shuffled labels and planted effects.
+    With SHEET, each study is also left out in turn, to see how many real calls it confirms.
     --method, --p, --q, --effect and --fdr may be repeated; every combination is run.
     """
     from cdep.evaluation import operating
@@ -41,11 +42,29 @@ def evaluate(sheet: Path | None, out: Path | None, **options: Any) -> None:
     if out is not None:
         _require_writable(out)
     given = {name: value for name, value in options.items() if value not in (None, ())}
-    found = operating.evaluate(None if sheet is None else cdep.read_studies(sheet), **given)
+    studies = None if sheet is None else cdep.read_studies(sheet)
+    if studies is not None and len(studies) > 2:
+        _show_replication(studies, given)
+    found = operating.evaluate(studies, **given)
     click.echo("\n\n".join("\n".join(found.describe(fdr)) for fdr in options["fdr"] or [None]))
     if out is not None:
         write_tsv(found.table, out, index=False)
         click.echo(f"\nEvery figure is in {printable(str(out))}")
+
+
+def _show_replication(studies: list[Any], given: dict[str, Any]) -> None:
+    shared = {
+        n: given[n] for n in ("permutations", "as_published", "seed", "threads") if n in given
+    }
+    level = min(given.get("fdr", [0.05]), key=lambda each: abs(each - 0.05))
+    table = cdep.replication(studies, methods=given.get("methods", "all"), fdr=level, **shared)
+    click.echo(
+        f"Real replication at FDR {level:g}: each study is left out, and confirms or opposes the "
+        "others' calls\n(one-sided p of 0.05, so chance gives 5% of each)."
+    )
+    click.echo(
+        printable(table.to_string(index=False, float_format="{:.2f}".format, na_rep="-")) + "\n"
+    )
 
 
 def _require_writable(out: Path) -> None:

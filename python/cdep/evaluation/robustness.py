@@ -1,14 +1,17 @@
 """Leave one study out: which genes rest on a single study."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from cdep._arrays import Floats
 from cdep._runtime import progress
 from cdep.errors import InputError
+from cdep.formats.files import AnyPath
 from cdep.meta.member import Studies
-from cdep.meta.method import Method, assemble
+from cdep.meta.method import assemble
 from cdep.meta.panel import Panel
 from cdep.meta.registry import Options, one_method
 from cdep.model.results import MetaResult
@@ -40,6 +43,7 @@ def leave_one_out(
     method: str = "cdep",
     permutations: int | None = None,
     seed: int = 0,
+    gene_info: AnyPath | None = None,
     threads: int | None = None,
 ) -> LeaveOneOut:
     """Combine the studies again without each in turn. The per-study work is done once.
@@ -51,17 +55,18 @@ def leave_one_out(
         (1000, 6)
     """
     chosen = one_method(method, Options(permutations, seed))
-    panel = assemble(studies, [chosen], threads)
-    return leaving_out(panel, chosen, chosen.combine(panel))
-
-
-def leaving_out(panel: Panel, method: Method[MetaResult], whole: MetaResult) -> LeaveOneOut:
+    panel = assemble(studies, [chosen], threads, gene_info=gene_info)
     require_three(len(panel.studies))
+    return leaving_out(panel, chosen.combine(panel), chosen.fdr_without(panel))
+
+
+def leaving_out(panel: Panel, whole: MetaResult, fdrs: Iterable[Floats]) -> LeaveOneOut:
+    """`fdrs` is the method's `fdr_without`."""
     table, joint = whole.table, whole.joint_fdr
     is_up = np.where(joint[0] == joint[1], table["direction"] != "down", joint[0] < joint[1])
     at, columns = ((~is_up).astype(np.intp), panel.genes.get_indexer(table.index)), {}
     with progress("Leaving each study out") as report:
-        for name, fdr in zip(panel.names, method.fdr_without(panel, whole), strict=True):
+        for name, fdr in zip(panel.names, fdrs, strict=True):
             columns[name] = fdr[at]
             report(len(columns) / len(panel.names))
     return LeaveOneOut(whole, pd.DataFrame(dict(sorted(columns.items())), table.index))

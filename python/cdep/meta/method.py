@@ -1,7 +1,7 @@
 """What all methods share: per-study steps, then one test of their results."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -130,11 +130,13 @@ class Method(Generic[Result]):
             for index in range(number, len(panel.studies), reruns):
                 yield index, strength, len(others.studies)
 
-    def fdr_without(self, panel: Panel, whole: Any) -> Iterator[Floats]:
+    def fdr_without(self, panel: Panel) -> Iterator[Floats]:
         """For each study in turn, every gene's joint FDR without it."""
-        for name in panel.names:
-            others = panel.without([name])
-            yield _on_all_genes(self.find(others).joint_fdr, others, panel, 1.0)
+        return (self.rerun_without(panel, name) for name in panel.names)
+
+    def rerun_without(self, panel: Panel, name: str) -> Floats:
+        others = panel.without([name])
+        return _on_all_genes(self.find(others).joint_fdr, others, panel, 1.0)
 
     def objection(self, designs: Mapping[str, Design]) -> str | None:
         """Why this method cannot use some of the studies."""
@@ -176,13 +178,32 @@ class Method(Generic[Result]):
         return made
 
 
+@dataclass(frozen=True)
+class Choice:
+    """`optional` names the methods that nobody asked for by name."""
+
+    methods: list[Method[MetaResult]]
+    optional: Collection[str] = ()
+
+    def fitting(self, designs: Mapping[str, Design]) -> tuple[list[Method[MetaResult]], list[str]]:
+        """The methods that can use all the studies, and a note for each of the others."""
+        usable, notes = [], []
+        for method in self.methods:
+            if method.name in self.optional and (objection := method.objection(designs)):
+                notes.append(f"{objection}; so it was not run.")
+            else:
+                method.require_fitting(designs)
+                usable.append(method)
+        return usable, notes
+
+
 def steps_of(methods: Iterable[Method[MetaResult]]) -> tuple[Step, ...]:
     return tuple(dict.fromkeys(step for method in methods for step in method.steps()))
 
 
 def assemble(
     studies: Studies,
-    methods: list[Method[MetaResult]],
+    methods: list[Method[MetaResult]] | Choice,
     threads: int | None,
     *,
     checks: Iterable[Step] = (),
@@ -191,9 +212,10 @@ def assemble(
     """The panel that `methods` need, of studies that are in memory."""
     assembly = Assembly(with_options(None, gene_info=gene_info), Workers(threads))
     assembly.settle(members_of(studies))
-    for method in methods:
-        method.require_fitting(assembly.designs)
-    panel = assembly.panel(steps_of(methods), checks)
+    usable, _ = (methods if isinstance(methods, Choice) else Choice(methods)).fitting(
+        assembly.designs
+    )
+    panel = assembly.panel(steps_of(usable), checks)
     if flagged := reversed_tables(panel):
         panel = replace(panel, notes=(*panel.notes, *flagged))
     for note in panel.notes:

@@ -1,13 +1,12 @@
 """The methods by name, as in "random_effects:estimator=dl,knapp_hartung=false"."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 from cdep.errors import InputError, listing, naming, require_choice, require_sampling
-from cdep.meta.method import KINDS, Method
-from cdep.model.design import Design
+from cdep.meta.method import KINDS, Choice, Method
 from cdep.model.results import MetaResult
 
 METHODS = KINDS
@@ -26,25 +25,6 @@ class Options:
 
     def __post_init__(self) -> None:
         require_sampling(1 if self.permutations is None else self.permutations, self.seed)
-
-
-@dataclass(frozen=True)
-class Choice:
-    """`optional` names the methods that nobody asked for by name."""
-
-    methods: list[Method[MetaResult]]
-    optional: set[str] = field(default_factory=set)
-
-    def fitting(self, designs: Mapping[str, Design]) -> tuple[list[Method[MetaResult]], list[str]]:
-        """The methods that can use all the studies, and a note for each of the others."""
-        usable, notes = [], []
-        for method in self.methods:
-            if method.name in self.optional and (objection := method.objection(designs)):
-                notes.append(f"{objection}; so it was not run.")
-            else:
-                method.require_fitting(designs)
-                usable.append(method)
-        return usable, notes
 
 
 def choose_methods(wanted: str | Iterable[str] | None, options: Options) -> Choice:

@@ -3,14 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import pandas as pd
-
 from cdep.enrichment import GeneSets, write_kegg_colours, write_rnk
 from cdep.errors import InputError
-from cdep.evaluation.signatures import held_out
-from cdep.meta.method import Method
-from cdep.meta.panel import Panel
-from cdep.model.results import MetaResult
 from cdep.model.run import Results
 from cdep.pipeline.pathways import untested, with_pathways
 from cdep.plots import write_cdt
@@ -42,16 +36,6 @@ class Extras:
     report: bool
     xlsx: bool
     gene_sets: GeneSets | None
-
-    def tables(
-        self, panel: Panel, methods: list[Method[MetaResult]], found: dict[str, MetaResult]
-    ) -> dict[str, pd.DataFrame]:
-        tables, method, main = {}, methods[0], found[methods[0].name]
-        sampled = any(study.roster.samples for study in panel.studies)
-        if sampled and len(panel.studies) > 2 and method.for_ranking(panel):
-            validation = held_out(panel, method, main)
-            tables = {"signature_auc": validation.table, "signature_scores": validation.scores}
-        return tables
 
     def add_pathways(self, results: Results) -> Results:
         if self.gene_sets is None:

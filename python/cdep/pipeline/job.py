@@ -12,18 +12,19 @@ from cdep._workers import Workers
 from cdep.enrichment import null_arrays
 from cdep.errors import InputError, listing, naming
 from cdep.evaluation import quality
-from cdep.evaluation.robustness import leaving_out, require_three
+from cdep.evaluation.robustness import require_three
 from cdep.io import Sources
 from cdep.meta import subgroups
 from cdep.meta.assembly import Assembly, require_comparable
 from cdep.meta.member import Member
-from cdep.meta.method import Method, steps_of
+from cdep.meta.method import Choice, Method, steps_of
 from cdep.meta.panel import Panel
-from cdep.meta.registry import Choice, Options
+from cdep.meta.registry import Options
 from cdep.model.calls import Cutoffs
 from cdep.model.results import MetaResult
 from cdep.model.run import Results
 from cdep.pipeline import record
+from cdep.pipeline.checks import check_tables
 from cdep.pipeline.extras import Extras
 from cdep.pipeline.row import RowMember, describe_file
 from cdep.sheet.plan import row_problems
@@ -118,11 +119,7 @@ class Job:
         found: dict[str, MetaResult],
         rows: Rows,
     ) -> dict[str, pd.DataFrame]:
-        tables = self.extras.tables(panel, methods, found)
-        for method in methods if self.leave_one_out and len(panel.studies) > 2 else ():
-            reruns = leaving_out(panel, method, found[method.name])
-            each = reruns.fdr.add_prefix("fdr_without_")
-            tables[f"leave_one_out_{method.name}"] = reruns.survivors().join(each).reset_index()
+        tables = check_tables(panel, methods, found, leave_one_out=self.leave_one_out)
         if self.moderator is not None:
             with naming(f"Column {self.moderator!r}"):
                 table = subgroups.moderator_table(panel, self._moderator_values(rows))

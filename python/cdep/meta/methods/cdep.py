@@ -2,22 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cdep._arrays import SIDES, Arrays, Floats, Singles
+from cdep._arrays import SIDES, Arrays, Floats
 from cdep.fdr import joint_false_discovery
 from cdep.formats.files import AnyPath
-from cdep.meta import likelihood
 from cdep.meta.likelihood import FalsePositiveStep
 from cdep.meta.member import Studies
-from cdep.meta.method import Findings, Method
+from cdep.meta.method import MOST_RERUNS, Findings, Method
 from cdep.meta.methods import cdep_figures
 from cdep.meta.methods.cdep_result import CdepResult
+from cdep.meta.methods.cdep_terms import Tail, Terms
 from cdep.meta.methods.rank_product import RankProductOptions
 from cdep.meta.nulls.shuffle import Shuffled, shuffle_test
 from cdep.meta.nulls.strata import strata_with_noise, stratified
@@ -89,7 +88,7 @@ class Cdep(RankProductOptions, Method[CdepResult]):
         step, _ = self.steps()
         kept = ("median_f", "rates", "weights", "shapes", "diagnostics", "histogram")
         arrays: Arrays = {name: panel.stack(step, name) for name in kept}
-        terms = _Terms(panel, step, arrays)
+        terms = Terms(panel, step, arrays)
         shuffled, arrays["null_scores"] = self._shuffle(terms, panel)
         arrays["null_p"] = shuffled.probe_p
         fdr = shuffled.fdr
@@ -105,7 +104,7 @@ class Cdep(RankProductOptions, Method[CdepResult]):
             arrays=arrays,
         )
 
-    def _shuffle(self, terms: "_Terms", panel: Panel) -> tuple[Shuffled, Floats]:
+    def _shuffle(self, terms: Terms, panel: Panel) -> tuple[Shuffled, Floats]:
         """The shuffle, and the scores that it was probed at, up to the best that a gene can get."""
         probes = np.linspace(0, terms.best.sum(axis=1, dtype=float), _NULL_GRID, axis=1)
         if self.as_published:
@@ -128,7 +127,7 @@ class Cdep(RankProductOptions, Method[CdepResult]):
 
     def explained(self, found: Findings, panel: Panel, cutoffs: Cutoffs) -> Findings:
         step, called = self.steps()[0], found.joint_fdr <= cutoffs.fdr
-        terms = _Terms(panel, step, found.arrays)
+        terms = Terms(panel, step, found.arrays)
         cut = np.where(called, found.strength, np.inf).min(axis=1, keepdims=True)
         reachable = terms.total(terms.best) >= cut * (1 - 1e-5)
         tested = ~np.isnan(found.p[0]) & (reachable.any(axis=0) | ~called.any())
@@ -139,13 +138,38 @@ class Cdep(RankProductOptions, Method[CdepResult]):
 
     def rankings_without(self, panel: Panel, whole: Any) -> Iterator[tuple[int, Floats, int]]:
         """The score is a sum over studies, so that without one study needs no rerun."""
-        terms = _Terms(panel, self.steps()[0], whole.arrays)
+        terms = Terms(panel, self.steps()[0], whole.arrays)
         total = np.zeros((2, len(panel.genes)))
         for own in terms.filled():
             total += own
         for index, own in enumerate(terms.filled()):
             # Rounded, so that the subtraction leaves no trace of this study in the order of ties.
             yield index, (total - own).astype(np.float32).astype(float), len(panel.studies) - 1
+
+    def fdr_without(self, panel: Panel) -> Iterator[Floats]:
+        """The studies that weigh most are shuffled again. Any other is subtracted.
+
+        Where the null's tail falls as exp(-slope x score), taking away a study's terms T moves it
+        by log(mean(exp(slope x T))) / slope.
+        """
+        if len(panel.studies) <= MOST_RERUNS:
+            yield from super().fdr_without(panel)
+            return
+        found = self.find(panel)
+        terms, tails = (
+            Terms(panel, self.steps()[0], found.arrays),
+            list(map(Tail, found.strength, found.p)),
+        )
+        weighty = np.argsort([-own.var(axis=1).sum() for own in terms.filled()])[:MOST_RERUNS]
+        for index, own in enumerate(terms.filled()):
+            if index in weighty:
+                yield self.rerun_without(panel, panel.names[index])
+            else:
+                p = [
+                    tail.without(t, s)
+                    for tail, t, s in zip(tails, own, found.strength, strict=True)
+                ]
+                yield np.nan_to_num(joint_false_discovery(np.array(p)), nan=1.0)
 
     @classmethod
     def citation(cls, result: MetaResult) -> str:
@@ -168,42 +192,6 @@ class Cdep(RankProductOptions, Method[CdepResult]):
     @classmethod
     def evidence(cls, table: pd.DataFrame, side: str) -> Floats:
         return table[f"score_{side}"].to_numpy(float)
-
-
-class _Terms:
-    """Each study's share of the score. `fills` and `best` are up and down x studies."""
-
-    def __init__(self, panel: Panel, step: FalsePositiveStep, arrays: Arrays) -> None:
-        self._panel, self._step = panel, step
-        self._tables = likelihood.terms_by_level(arrays["rates"]).astype(np.float32)
-        levels = likelihood.level(arrays["median_f"])[..., None]
-        self.fills: Singles = np.take_along_axis(self._tables, levels, axis=2)[..., 0]
-
-    @cached_property
-    def best(self) -> Singles:
-        return np.stack([np.fmax.reduce(own, axis=1) for own in self.measured()], axis=1)
-
-    def measured(self) -> Iterator[Singles]:
-        """Up and down x each study's own genes, NaN where it could not test one."""
-        for index, f in enumerate(self._panel.each(self._step, "f")):
-            sides = zip(self._tables[:, index], likelihood.level(f), strict=True)
-            terms = np.array([table.take(levels) for table, levels in sides])
-            yield np.where(np.isnan(f), np.float32(np.nan), terms)
-
-    def filled(self) -> Iterator[Singles]:
-        """Up and down x all genes, with the term of a study's median F in its gaps."""
-        for own, places, fills in zip(
-            self.measured(), self._panel.places, self.fills.T, strict=True
-        ):
-            whole = np.repeat(fills[:, None], len(self._panel.genes), axis=1)
-            whole[:, places] = np.where(np.isnan(own), fills[:, None], own)
-            yield whole
-
-    def total(self, where_measured: NDArray[Any]) -> Floats:
-        """Every gene's score, were these the terms of each study that measured it."""
-        gains = (where_measured.astype(float) - self.fills).T
-        own = (gain[:, None] * has for gain, has in zip(gains, self._panel.has(), strict=True))
-        return np.asarray(self.fills.sum(axis=1, dtype=float)[:, None] + self._panel.total(own))
 
 
 def _starvation(

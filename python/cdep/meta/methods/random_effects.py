@@ -141,9 +141,9 @@ class RandomEffects(Method[MetaResult]):
         for index, z in enumerate(_scores_without_each(panel)):
             yield index, np.array([z, -z]), len(panel.studies) - 1
 
-    def fdr_without(self, panel: Panel, whole: Any) -> Iterator[Floats]:
+    def fdr_without(self, panel: Panel) -> Iterator[Floats]:
         if self.estimator != MODERATED:
-            return super().fdr_without(panel, whole)
+            return super().fdr_without(panel)
         each = (joint_false_discovery(normal_tails(z)) for z in _scores_without_each(panel))
         return (np.nan_to_num(fdr, nan=1.0) for fdr in each)
 

@@ -1,5 +1,6 @@
 """Replicability: changed in at least r studies, by AdaFilter."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,6 +13,7 @@ from cdep.formats.files import AnyPath
 from cdep.meta.member import Studies
 from cdep.meta.method import Findings, Method
 from cdep.meta.panel import Block, Panel
+from cdep.model.effects import spread
 from cdep.model.results import MetaResult
 from cdep.per_study.p_values import PValueStep, tests_in_words
 
@@ -67,9 +69,9 @@ class Replicability(Method[MetaResult]):
             require_whole("r", self.r, 1, studies)
 
     def find(self, panel: Panel) -> Findings:
-        count = len(panel.studies)
-        r = min(self.r or count // 2 + 1, count)
-        found = panel.by_blocks(partial(_conjunctions, self.steps()[0], r))
+        count, r = len(panel.studies), self._least(len(panel.studies))
+        middles = panel.by_blocks(partial(_middles, self.steps()[0], r))
+        found = _conjunctions(middles, r, count, np.full((2, len(panel.genes)), np.nan))
         fdr, joint = (_adjusted(found, rows) for rows in (2, 1))
         p = found["selection"]
         if "fisher" in found:
@@ -83,6 +85,17 @@ class Replicability(Method[MetaResult]):
             {"r": int(r)},
             joint=joint,
         )
+
+    def fdr_without(self, panel: Panel) -> Iterator[Floats]:
+        """Taking a study away moves each gene's sorted p-values by at most one place."""
+        (step,), count = self.steps(), len(panel.studies) - 1
+        middles = panel.by_blocks(partial(_middles, step, r := self._least(count)))
+        for p, places in zip(panel.each(step, "p"), panel.places, strict=True):
+            own = spread([p], [places], len(panel.genes))[:, 0]
+            yield np.nan_to_num(_adjusted(_conjunctions(middles, r, count, own), 1), nan=1.0)
+
+    def _least(self, studies: int) -> int:
+        return min(self.r or studies // 2 + 1, studies)
 
     @classmethod
     def citation(cls, result: MetaResult) -> str:
@@ -100,18 +113,40 @@ class Replicability(Method[MetaResult]):
         )
 
 
-def _conjunctions(step: PValueStep, r: int, block: Block) -> Arrays:
-    from scipy.special import gammaincc
-
+def _middles(step: PValueStep, r: int, block: Block) -> Arrays:
+    """Each gene's sorted p-values at r - 1, r and r + 1, their number, and their logs from r on."""
     ordered = block.matrix(step, "p")
     ordered.sort(axis=1)
-    others = (~np.isnan(ordered)).sum(axis=1) - r + 1
-    selection = others * ordered[:, r - 1]
-    found = {"selection": selection, "filtering": others * (ordered[:, r - 2] if r > 1 else 0.0)}
-    if len(block.studies) > _MANY_STUDIES:
-        logs = np.nansum(np.log(ordered[:, r - 1 :].clip(1e-300)), axis=1)
-        found["fisher"] = np.where(others > 0, gammaincc(others.clip(1), -logs), np.nan)
+    ends = {-1: 0.0, len(block.studies): np.nan}
+    rows = [
+        np.full_like(ordered[:, 0], ends[n]) if n in ends else ordered[:, n]
+        for n in (r - 2, r - 1, r)
+    ]
+    logs = np.zeros_like(rows[0])
+    for row in ordered[:, r - 1 :].swapaxes(0, 1) if len(block.studies) > _MANY_STUDIES else ():
+        logs += _logs(row)
+    return {"around": np.array(rows), "count": (~np.isnan(ordered)).sum(axis=1), "logs": logs}
+
+
+def _conjunctions(middles: Arrays, r: int, studies: int, removed: Floats) -> Arrays:
+    """The tests without the p-values in `removed`, which is NaN where there is none to remove."""
+    from scipy.special import gammaincc
+
+    before, at, after = middles["around"]
+    others = middles["count"] - ~np.isnan(removed) - r + 1
+    others = np.where(others > 0, others, np.nan)
+    found = {
+        "selection": others * np.where(removed <= at, after, at),
+        "filtering": others * np.where((removed <= before) & (r > 1), at, before),
+    }
+    if studies > _MANY_STUDIES:
+        logs = middles["logs"] - _logs(np.where(removed <= at, at, removed))
+        found["fisher"] = gammaincc(others, np.maximum(-logs, 0))
     return found
+
+
+def _logs(p: Floats) -> Floats:
+    return np.asarray(np.nan_to_num(np.log(p.clip(1e-300))))
 
 
 def _adjusted(found: Arrays, families: int) -> Floats:
