@@ -1,49 +1,48 @@
-"""`cdep run` on 3, 20 and 200 studies of 20,000 genes and 10 against 10, and on one more."""
+"""`cdep run`, with its report, on up to 2,000 studies of 20,000 genes and 5 against 5."""
 
 import tempfile
-import time
 from pathlib import Path
 
-import cdep
 import inputs
-from cdep.evaluation import quality
-from cdep.meta.method import steps_of
-from cdep.meta.registry import DEFAULT_METHODS, Options, choose_methods
-from cdep.pipeline.task import Task, perform
-from cdep.sheet.rows import read_sheet
+import numpy as np
+import pandas as pd
 from cdep.store.cache import usage
 from measure import CDEP, command, note, target
 
+MOST = 2000
 
-def worker_seconds(sheet):
-    """One study on one thread, from its file to its evidence: what a cluster's worker does."""
-    steps = (*steps_of(choose_methods(DEFAULT_METHODS, Options())), *quality.STEPS)
-    seconds = []
-    for row in read_sheet(sheet):
-        started = time.perf_counter()
-        perform(Task(row, cdep.Sources(), steps, cache=False, threads=1))
-        seconds.append(time.perf_counter() - started)
-    return sorted(seconds)[len(seconds) // 2]
+
+def write_long_study(folder):
+    """100,000 rows, of which the other studies have the first 20,000."""
+    table = inputs.frame(20_000, 5, 5, seed=MOST)
+    parts = (
+        inputs.frame(20_000, 5, 5, seed=MOST + n).add_prefix(f"x{n}", axis=0) for n in range(1, 5)
+    )
+    (folder := folder / "long").mkdir()
+    inputs.write_studies(folder, [(pd.concat([table, *parts]), np.arange(10) < 5)])
+    return "long,long/study0.tsv,long/study0.samples.csv,group,ill,well"
 
 
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        lines = inputs.write_studies(folder, inputs.frames([(20_000, 10, 10)] * 201))
+        lines = inputs.write_studies(folder, inputs.frames([(20_000, 5, 5)] * MOST))
 
-        def run(count, cache=None):
-            sheet = inputs.write_sheet(folder / f"{count}.csv", lines[:count])
-            cost = command([*CDEP, "run", sheet, "-o", folder / str(count)], cache=cache)
-            note(f"{count} studies: {cost}")
+        def run(rows, cache):
+            sheet = inputs.write_sheet(folder / "sheet.csv", rows)
+            cost = command([*CDEP, "run", sheet, "-o", folder / "out"], cache=folder / cache)
+            note(f"{len(rows):,} studies: {cost}")
             return cost
 
-        run(3)
-        few, many, again = run(20), run(200, folder / "cache"), run(201, folder / "cache")
-        target("200 studies, peak MB", many.megabytes, most=1500)
-        target("200 studies over 20, time", many.seconds / few.seconds, most=12)
-        target("a rerun with one more, over the first run", again.seconds / many.seconds, most=0.2)
-        note(f"a study on one thread: {worker_seconds(folder / '20.csv'):.3f} s")
-        note(f"cache: {usage(folder / 'cache')[1] / 201e6:.1f} MB a study")
+        few, some, more = run(lines[:20], "few"), run(lines[:200], "some"), run(lines[:201], "some")
+        target("200 studies over 20, time", some.seconds / few.seconds, most=12)
+        target("a rerun with one more, over the first run", more.seconds / some.seconds, most=0.2)
+        many = run(lines, "many")
+        target("2,000 studies, peak MB", many.megabytes, most=2000)
+        target("2,000 studies over 200, time", many.seconds / some.seconds, most=12)
+        note(f"cache: {usage(folder / 'many')[1] / MOST / 1e6:.1f} MB a study")
+        long = run([*lines, write_long_study(folder)], "many")
+        target("one study of 100,000 rows more, MB", long.megabytes - many.megabytes, most=100)
 
 
 if __name__ == "__main__":

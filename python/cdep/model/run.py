@@ -101,7 +101,22 @@ class Results(Mapping[str, MetaResult]):
         for result in self.methods.values():
             heading, *rest = result.describe()
             lines += [heading, *(f"  {line}" for line in rest)]
-        return lines + self._pathways() + self.attention
+        return [*lines, *self._pathways(), *self._checks(), *self.attention]
+
+    def _checks(self) -> Iterator[str]:
+        for name, judge in (("replication", "A left-out study"), ("validation", "Validation")):
+            table = self.tables.get(name)
+            for method, rows in () if table is None else table.groupby("method", sort=False):
+                if calls := rows["calls"].sum():
+                    confirmed, opposed = (rows[n].sum() / calls for n in ("confirmed", "opposed"))
+                    yield (
+                        f"{judge} confirms {confirmed:.0%} of the calls of {method}, and opposes "
+                        f"{opposed:.0%} (chance gives 5% of each)."
+                    )
+        if (table := self.tables.get("moderator")) is not None:
+            called = (table["fdr"] <= self.main.cutoffs.fdr).sum()
+            column = self.record["options"]["moderator"]
+            yield f"The effects of {called:,} genes depend on {column!r}; see moderator.tsv."
 
     def _pathways(self) -> list[str]:
         if (table := self.tables.get("enrichment_ranked")) is None:
