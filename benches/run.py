@@ -17,6 +17,7 @@ NAMES = (
     "rma",
     "report",
     "pathways",
+    "pathways_noise",
 )
 
 

@@ -40,6 +40,8 @@ class GeoServer(ThreadingHTTPServer):
             "CDEP_GEO_QUERY_URL": f"{base}/www/",
             "CDEP_GENE_INFO_URL": f"{base}/gene_info/",
             "CDEP_EUTILS_URL": f"{base}/eutils/",
+            "CDEP_HALLMARK_URL": f"{base}/sets/h.gmt",
+            "CDEP_REACTOME_URL": f"{base}/sets/R.gmt.zip",
             "no_proxy": "127.0.0.1",
         }
 

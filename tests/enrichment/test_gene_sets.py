@@ -18,16 +18,6 @@ def zipped(**members):
     return content.getvalue()
 
 
-@pytest.fixture
-def serve(server, monkeypatch):
-    def add(collection, name, content):
-        path = server.add_at(f"/sets/{name}", content)
-        address = f"http://127.0.0.1:{server.server_port}{path}"
-        monkeypatch.setenv(f"CDEP_{collection.upper()}_URL", address)
-
-    return add
-
-
 def test_a_file_and_a_dict_give_the_same_sets(write):
     assert load_gene_sets(write("a.gmt.gz", GMT)).genes == GENES
     assert load_gene_sets(write("a.zip", zipped(a=GMT, **{"__MACOSX/._a": "x"}))).genes == GENES
@@ -40,24 +30,23 @@ def test_a_file_and_a_dict_give_the_same_sets(write):
     [("Hallmark", "h.gmt", GMT, "CC BY 4.0"), ("reactome", "R.gmt.zip", zipped(R=GMT), "CC0")],
     ids=["hallmark", "reactome"],
 )
-def test_a_collection_is_fetched_once_and_credited(serve, server, name, file, content, licence):
-    serve(name, file, content)
+def test_a_collection_is_fetched_once_and_credited(server, name, file, content, licence):
+    server.add_at(f"/sets/{file}", content)
     fetched = load_gene_sets(name)
     assert fetched.genes == load_gene_sets(name, Sources(offline=True)).genes == GENES
     assert licence in fetched.credit
     assert server.paths == [f"/sets/{file}"]
 
 
-def test_a_bad_download_is_not_kept(serve):
-    serve("reactome", "R.gmt.zip", zipped(R=GMT)[:-30])
+def test_a_bad_download_is_not_kept(server):
+    server.add_at("/sets/R.gmt.zip", zipped(R=GMT)[:-30])
     with pytest.raises(cdep.InputError, match="cut short"):
         load_gene_sets("reactome")
-    serve("reactome", "R.gmt.zip", zipped(R=GMT))
+    server.add_at("/sets/R.gmt.zip", zipped(R=GMT))
     assert load_gene_sets("reactome").genes == GENES
 
 
-def test_offline_the_message_says_what_to_download(serve):
-    serve("hallmark", "h.gmt", GMT)
+def test_offline_the_message_says_what_to_download(server):
     with pytest.raises(cdep.InputError, match=r"Download http.*/sets/h\.gmt in a browser"):
         load_gene_sets("hallmark", Sources(offline=True))
 

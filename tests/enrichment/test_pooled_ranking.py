@@ -1,9 +1,13 @@
+import shutil
+from pathlib import Path
+
 import cdep
 import numpy as np
 import pandas as pd
 import pytest
 from cdep.cli import main
 from cdep.enrichment import by_rank, preranked
+from cdep.pipeline.reporting import add_reports
 from click.testing import CliRunner
 
 GENES = [f"g{number:03}" for number in range(900)]
@@ -97,10 +101,9 @@ def test_result_tables_say_what_they_assume(tmp_path):
     assert "With no samples" in found.null
 
 
-def test_a_saved_folder_is_tested_as_the_run_was(tmp_path, server, monkeypatch):
+def test_a_saved_folder_is_tested_as_the_run_was(tmp_path, server):
     gmt = "".join("\t".join([name, "", *genes]) + "\n" for name, genes in SETS.items())
-    address = f"http://127.0.0.1:{server.server_port}{server.add_at('/h.gmt', gmt)}"
-    monkeypatch.setenv("CDEP_HALLMARK_URL", address)
+    server.add_at("/sets/h.gmt", gmt)
     fresh = run(studies(), tmp_path / "out", gene_sets=SETS)
     assert "Top up: set 0" in repr(fresh)
     with pytest.raises(cdep.InputError, match="no gene sets"):
@@ -112,6 +115,39 @@ def test_a_saved_folder_is_tested_as_the_run_was(tmp_path, server, monkeypatch):
     later = cdep.load_results(tmp_path / "bare")
     assert "CC BY 4.0" in later.tables["enrichment_summary"]["credit"][0]
     assert later.record["inputs"]["gene_sets"]["file"] == "h.gmt"
+
+
+def test_correlation_is_that_of_the_residuals_where_studies_lack_genes():
+    whole = studies(shifts=(1, 1))
+    # With two genes in three gone, no study's genes stand side by side.
+    cut = [
+        cdep.Study(s.expression[::3], s.case, s.control, f"{s.name} cut") for s in studies(seed=1)
+    ]
+    thirds = {name: genes[::3] for name, genes in SETS.items()}
+    ours = by_rank(run([*whole, *cut]), thirds).table.set_index("gene_set")["correlation"]
+    residuals = pd.concat(
+        [
+            (part := s.expression[group]).sub(part.mean(axis=1), axis=0)
+            for s in [*whole, *cut]
+            for group in (s.case, s.control)
+        ],
+        axis=1,
+    )
+    for name, genes in thirds.items():
+        pairs = np.corrcoef(residuals.loc[genes])[np.triu_indices(len(genes), 1)]
+        assert ours[name] == pytest.approx(pairs.mean(), abs=0.07)
+
+
+def test_an_earlier_versions_folder_gets_over_representation_only(tmp_path):
+    folder = shutil.copytree(
+        Path(__file__).parents[1] / "fixtures/results/format_1", tmp_path / "a"
+    )
+    genes = cdep.load_results(folder).main.table.index[:20]
+    (gmt := tmp_path / "a.gmt").write_text("\t".join(["best", "", *genes]))
+    with pytest.warns(UserWarning, match="No pathways were tested by rank.*Run the sheet again"):
+        list(add_reports(folder, [], gmt))
+    assert (folder / "enrichment.tsv").exists()
+    assert not (folder / "enrichment_ranked.tsv").exists()
 
 
 def test_one_methods_result_is_refused(result):

@@ -31,7 +31,7 @@ def null_arrays(panel: Panel, seed: int) -> Arrays:
     rng = np.random.default_rng(seed)
     between, shares = _between(panel, rng)
     within, within_df = _within(panel, shares, rng)
-    between_df = _folded(max(1 / (shares @ shares) - 1, 1), len(shares), _BETWEEN_ROWS)
+    between_df = _folded(max(1 / float(shares @ shares) - 1, 1), len(shares), _BETWEEN_ROWS)
     return {
         WITHIN: _in_steps(within),
         BETWEEN: _in_steps(between),

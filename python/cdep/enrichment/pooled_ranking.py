@@ -56,8 +56,7 @@ def by_rank(
         )
     table = results.main.table
     scores = pd.Series(results.arrays["pooled_z"], results.main.per_study.genes, float)
-    names = pd.Series(labels(table), table.index, object).reindex(scores.index)
-    names = np.where(names.isna(), scores.index, names)
+    names = labels(table.reindex(scores.index))
     ranked = Ranked.of(scores, names, sets, (smallest, largest))
     return _test(ranked, results.arrays)
 
@@ -109,7 +108,7 @@ def _variance(members: Members, steps: NDArray[np.int8]) -> tuple[Floats, Floats
     """Of each set's mean less the other genes', and the set's count of genes that bear on it."""
     from scipy.sparse import csr_array
 
-    known = steps.any(axis=1)
+    known = np.asarray(steps.any(axis=1))
     count, total = members.count(known), known.sum()
     layout = np.ones(len(members.rows), np.int32), members.rows, np.r_[0, members.sizes.cumsum()]
     sums = csr_array(layout, (len(count), len(steps))) @ steps.astype(np.int32)

@@ -12,7 +12,8 @@ from cdep.store.folder import load_results, save_results
 
 def add_reports(folder: Path, kinds: Collection[str], gene_sets: Path | None) -> Iterator[Path]:
     """For a results folder, or for each question's folder within it."""
-    extras = Extras(report=True, xlsx=False, gene_sets=gene_sets and load_gene_sets(gene_sets))
+    sets = None if gene_sets is None else load_gene_sets(gene_sets)
+    extras = Extras(report=True, xlsx=False, gene_sets=sets)
     questions = sorted(record.parent for record in folder.glob(f"[!.]*/{RECORD}"))
     for each in questions if questions and not (folder / RECORD).exists() else [folder]:
         yield from _add(each, kinds, extras)

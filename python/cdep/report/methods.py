@@ -84,7 +84,7 @@ def _afterwards(results: Results) -> Iterator[str]:
             f"The up and the down genes of {title} were tested for over-representation in "
             f"{counted(facts['sets_tested'], 'gene set')} from {facts['file']} (those with "
             f"{facts['smallest']:,} to {facts['largest']:,} measured genes) by the hypergeometric "
-            "test, with all measured genes as background and Benjamini-Hochberg correction."
+            "test, with the testable genes as background and Benjamini-Hochberg correction."
         )
     if "signature_auc" in results.tables:
         table = results.tables["signature_auc"]

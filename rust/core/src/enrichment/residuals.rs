@@ -53,10 +53,21 @@ pub fn fold_with<S: Simd>(
         centre(&mut samples, folding.blocks, &mut blocks);
         project_out(&mut samples, folding.basis);
         let scales = inverse_lengths(&samples);
+        let unbroken = places.windows(2).all(|pair| pair[1] == pair[0] + 1);
         for ((sample, &row), factor) in samples.iter().zip(folding.rows).zip(folding.factors) {
             let mut row = sketch.row_mut(row);
-            for ((&place, value), scale) in places.iter().zip(sample).zip(&scales) {
-                row[place] += factor * value * scale;
+            let values = sample
+                .iter()
+                .zip(&scales)
+                .map(|(v, scale)| factor * v * scale);
+            if let Some(row) = row.as_slice_mut().filter(|_| unbroken) {
+                let sums = row[places[0]..][..places.len()].iter_mut();
+                sums.zip(values).for_each(|(sum, value)| *sum += value);
+            } else {
+                places
+                    .iter()
+                    .zip(values)
+                    .for_each(|(&at, value)| row[at] += value);
             }
         }
     }
