@@ -10,7 +10,8 @@ pub mod pooling {
 
     type Rows<'py> = Bound<'py, PyArray2<f32>>;
     /// The fields of a `kernel::Prior`. Python only carries them from one call to the next.
-    type Fitted = (f32, Vec<f32>, Vec<[f32; kernel::TAUS.len()]>);
+    type Fitted = (f32, Vec<f32>, Vec<Weights>, Option<(usize, f32)>, f32);
+    type Weights = [f32; kernel::TAUS.len()];
 
     #[derive(FromPyObject)]
     struct Estimates<'py> {
@@ -47,14 +48,23 @@ pub mod pooling {
     }
 
     fn packed(prior: kernel::Prior) -> Fitted {
-        (prior.typical, prior.factors, prior.weights)
+        let contrary = prior.contrary.map(|it| (it.study, it.share));
+        (
+            prior.typical,
+            prior.factors,
+            prior.weights,
+            contrary,
+            prior.inflation,
+        )
     }
 
-    fn unpacked((typical, factors, weights): Fitted) -> kernel::Prior {
+    fn unpacked((typical, factors, weights, contrary, inflation): Fitted) -> kernel::Prior {
         kernel::Prior {
             typical,
             factors,
             weights,
+            contrary: contrary.map(|(study, share)| kernel::Contrary { study, share }),
+            inflation,
         }
     }
 
@@ -107,12 +117,14 @@ pub mod pooling {
         };
     }
     given_the_prior!(effects);
+    given_the_prior!(shares);
     given_the_prior!(scores);
     given_the_prior!(scores_without_each);
 
     #[pymodule_init]
     fn add_functions(module: &Bound<'_, PyModule>) -> PyResult<()> {
         module.add_function(wrap_pyfunction!(effects, module)?)?;
+        module.add_function(wrap_pyfunction!(shares, module)?)?;
         module.add_function(wrap_pyfunction!(scores, module)?)?;
         module.add_function(wrap_pyfunction!(scores_without_each, module)?)
     }

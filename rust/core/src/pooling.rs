@@ -9,10 +9,12 @@ mod gene;
 mod moderator;
 mod pooled;
 mod prior;
+mod score;
 mod tile;
 
 pub use gene::TAUS;
 pub use moderator::{Moderator, moderate};
-pub use pooled::{effects, scores, scores_without_each};
+pub use pooled::{effects, shares};
 pub use prior::{Prior, fit};
+pub use score::{Contrary, scores, scores_without_each};
 pub use tile::{Estimates, Scale};

@@ -2,7 +2,7 @@
 
 from cdep.meta.pooling.estimates import Estimates
 from cdep.meta.pooling.moderator import Moderated, fit_moderator_prior, moderate
-from cdep.meta.pooling.pooled import Pooled, pool, without_each
+from cdep.meta.pooling.pooled import Pooled, pool, weight_shares, without_each
 from cdep.meta.pooling.prior import Prior, fit_prior
 
 __all__ = [
@@ -14,5 +14,6 @@ __all__ = [
     "fit_prior",
     "moderate",
     "pool",
+    "weight_shares",
     "without_each",
 ]

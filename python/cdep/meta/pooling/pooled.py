@@ -58,18 +58,20 @@ def pool(block: Estimates, prior: Prior, threads: int | None = None) -> Pooled:
     """Pool any block of genes; given the prior, no gene depends on another."""
     with runtime("Random effects", threads) as running:
         effect, error, tau2, q, i2 = _core.pooling.effects(block, prior.effect, running)
-        z = _core.pooling.scores(block, prior.test, running)[0] / prior.inflation**0.5
-    # The two scales weigh the studies differently, so near zero they can differ in sign. The
-    # weaker of their two scores then stands, in the effect's direction.
-    opposed = np.flatnonzero(z * effect < 0)
-    weaker = np.fmin(np.abs(z[opposed]), np.abs(effect[opposed]) / error[opposed])
-    z[opposed] = np.copysign(weaker, effect[opposed])
+        z = _core.pooling.scores(block, prior.test, running)[0]
+    # The two scales weigh the studies differently. A gene whose direction turns on that has
+    # shown none, so its score follows the effect, and is too weak to be called.
+    z = np.where(z * effect < 0, -z.clip(-1, 1), z)
     return Pooled(*(column.astype(float) for column in (effect, error, tau2, q, 100 * i2, z)))
 
 
 def without_each(block: Estimates, prior: Prior, threads: int | None = None) -> Singles:
     """Studies x genes: the normal score without that study; NaN where fewer than two remain."""
     with runtime("Leaving out each study", threads) as running:
-        z = _core.pooling.scores_without_each(block, prior.test, running)
-    z /= prior.inflation**0.5
-    return z
+        return _core.pooling.scores_without_each(block, prior.test, running)
+
+
+def weight_shares(block: Estimates, prior: Prior, threads: int | None = None) -> Singles:
+    """Studies x genes: the weights, summing to 1, whose mean of the effects is the pooled one."""
+    with runtime("Random effects", threads) as running:
+        return _core.pooling.shares(block, prior.effect, running)

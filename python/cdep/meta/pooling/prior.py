@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from cdep import _core
 from cdep._arrays import Singles
 from cdep._runtime import runtime
 from cdep.meta.pooling.estimates import Estimates
 
-_BULK = 2.0
-# With this share of scores outside the bulk, the bulk no longer shows what unchanged genes do.
-_WIDESPREAD = 0.2
+_MEDIAN_SCORE = 0.6745
+_BULK = 3.0
+# The share of scores beyond 2 is about 0.05, and chance alone takes it up to the first of these.
+_WIDESPREAD = (0.15, 0.2)
 
 
 class Spread(NamedTuple):
@@ -20,32 +23,46 @@ class Spread(NamedTuple):
         information: That typical study's.
         factors: Each study's factor on tau squared.
         weights: Those of the grid of tau: one row, or one for each size of effect.
+        contrary: The study that strays most, and the share of genes for which it is no guide.
+        inflation: No variance is below the fixed effect's times this.
     """
 
     information: float
     factors: list[float]
     weights: list[list[float]]
+    contrary: tuple[int, float] | None
+    inflation: float
 
 
 @dataclass(frozen=True)
 class Prior:
-    """What all genes say of tau, on the test's scale and on the effect's.
-
-    `inflation` divides the variance of the scores; see `chance_inflation`.
-    """
+    """What all genes say of tau, on the test's scale and on the effect's."""
 
     test: Spread
     effect: Spread
-    inflation: float
 
 
 def fit_prior(sample: Estimates, threads: int | None = None) -> Prior:
     """Learn the prior from all genes, or from an even sample of a few thousand."""
+    typical = sample.typical_information()
     with runtime("Random effects", threads) as running:
-        test, effect = _core.pooling.fit(sample, sample.typical_information(), running)
+        test, effect = _core.pooling.fit(sample, typical, running)
         (z,) = _core.pooling.scores(sample, test, running)
-    return Prior(Spread(*test), Spread(*effect), chance_inflation(z))
+    return Prior(Spread(*test)._replace(inflation=chance_inflation(z, typical)), Spread(*effect))
 
 
-def chance_inflation(z: Singles) -> float:
-    return 1.0
+def chance_inflation(z: Singles, information: float) -> float:
+    """How much of the excess variance in the bulk of the scores to put down to chance.
+
+    Genes are correlated, so in one analysis the scores of unchanged genes can all be too wide
+    together (Efron 2007). Many small changes look the same. The smaller the studies, the less
+    they can show of those, and the more is put down to chance; but none is when change is plainly
+    widespread.
+    """
+    sizes = np.abs(z[np.isfinite(z)])
+    bulk = sizes[sizes < _BULK]
+    if len(bulk) == 0:
+        return 1.0
+    variance = max(float(np.median(bulk)) / _MEDIAN_SCORE, 1) ** 2
+    chance = np.interp((sizes > 2).mean(), _WIDESPREAD, (1, 0)) / max(information, 1)
+    return float(variance**chance)

@@ -1,7 +1,5 @@
 //! One gene's weighted mean and restricted likelihood, at every point of the grid.
 
-use std::f32::consts::LN_2;
-
 use super::floats::{Floats, ONES};
 use super::tile::Tile;
 use crate::lanes::WIDTH;
@@ -57,17 +55,26 @@ impl Gene<'_> {
     }
 
     #[inline(always)]
+    pub fn term(self, study: usize) -> Option<Term> {
+        let row = &self.tile.rows[study];
+        let within = row.variance.0[self.lane];
+        if within <= 0.0 {
+            return None;
+        }
+        let variance = tau_squared() * self.factors[study] + within;
+        Some(Term {
+            study,
+            value: row.value.0[self.lane],
+            variance,
+            weight: ONES / variance,
+        })
+    }
+
+    #[inline(always)]
     pub fn for_each(self, mut visit: impl FnMut(Term)) {
-        for (study, (row, &factor)) in self.tile.rows.iter().zip(self.factors).enumerate() {
-            let within = row.variance.0[self.lane];
-            if within > 0.0 {
-                let variance = tau_squared() * factor + within;
-                visit(Term {
-                    study,
-                    value: row.value.0[self.lane],
-                    variance,
-                    weight: ONES / variance,
-                });
+        for study in 0..self.factors.len() {
+            if let Some(term) = self.term(study) {
+                visit(term);
             }
         }
     }
@@ -163,27 +170,6 @@ impl Fit {
     #[inline(always)]
     pub fn stretched(&self, variance: Floats) -> Floats {
         (variance * self.stretch()).at_least(variance.0[0])
-    }
-
-    /// Minus the logarithm of the two-sided p-value, with the sign of the likelier direction.
-    /// The p-value is the posterior mixture of the normal tails of the weighted mean.
-    #[inline(always)]
-    pub fn signed_depth(&self, centre: f32, log_prior: Floats) -> f32 {
-        let logs = self.log_posterior(log_prior);
-        let posterior = logs.exp();
-        let z = (self.mean + centre) / self.stretched(self.variance).map(f32::sqrt);
-        let sign = 1f32.copysign((posterior * z).sum());
-        let (z, exponent) = (z * sign, z * z * -0.5);
-        // The largest exponent is set aside, so that nothing underflows.
-        let logs = logs + exponent.where_positive(z, 0.0);
-        let (largest, tail) = (logs.largest(), z.map(f32::abs).scaled_tail());
-        let tail = tail.where_positive(z, ONES - tail * exponent.exp());
-        let rest = ((logs - largest).exp() * tail).sum() / posterior.sum();
-        let log_p = libm::logf(rest) + largest;
-        if log_p <= -LN_2 {
-            return -sign * (log_p + LN_2);
-        }
-        sign * (libm::log1pf(-libm::expf(log_p).min(1.0 - f32::EPSILON)) + LN_2)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Each gene's pooled effect and test, given the prior.
+//! Each gene's pooled effect, given the prior.
 
 use ndarray::Array2;
 
@@ -48,52 +48,23 @@ pub fn effects(estimates: &Estimates, prior: &Prior, job: &Job) -> Result<Array2
     )
 }
 
-/// One row: each gene's signed normal score, or NaN without two studies.
-pub fn scores(estimates: &Estimates, prior: &Prior, job: &Job) -> Result<Array2<f32>> {
-    let [log_prior, ..] = prior.logs(estimates)?;
+/// A row for each study: its share of the pooled effect, or NaN where it lacks the gene.
+pub fn shares(estimates: &Estimates, prior: &Prior, job: &Job) -> Result<Array2<f32>> {
+    let log_prior = prior.logs(estimates)?;
     tabulate(
         estimates,
-        (Scale::Score, prior.typical),
-        1,
-        job,
-        #[inline(always)]
-        |tile, found| {
-            for lane in (0..WIDTH).filter(|&lane| tile.studies.0[lane] > 1.0) {
-                let gene = prior.gene(tile, lane);
-                found[0].0[lane] = gene.sums().fit().signed_depth(gene.centre(), log_prior);
-            }
-            found[0] = found[0].normal_score();
-        },
-    )
-}
-
-/// A row for each study: the scores without it. Its terms are subtracted from the gene's sums.
-pub fn scores_without_each(estimates: &Estimates, prior: &Prior, job: &Job) -> Result<Array2<f32>> {
-    let [log_prior, ..] = prior.logs(estimates)?;
-    tabulate(
-        estimates,
-        (Scale::Score, prior.typical),
+        (Scale::Effect, prior.typical),
         estimates.studies(),
         job,
         #[inline(always)]
         |tile, found| {
-            for lane in (0..WIDTH).filter(|&lane| tile.studies.0[lane] > 1.0) {
+            for lane in (0..WIDTH).filter(|&lane| tile.studies.0[lane] > 0.0) {
                 let gene = prior.gene(tile, lane);
-                let sums = gene.sums();
-                let with_all = sums.fit().signed_depth(gene.centre(), log_prior);
-                found.iter_mut().for_each(|row| row.0[lane] = with_all);
-                gene.for_each(
-                    #[inline(always)]
-                    |term| {
-                        found[term.study].0[lane] = match sums.studies {
-                            2 => f32::NAN,
-                            _ => (sums.without(&term).fit()).signed_depth(gene.centre(), log_prior),
-                        };
-                    },
-                );
-            }
-            for row in found {
-                *row = row.normal_score();
+                let fit = gene.sums().fit();
+                let posterior = fit.log_posterior(log_prior[gene.size()]).exp().shares();
+                gene.for_each(|term| {
+                    found[term.study].0[lane] = (posterior * fit.variance * term.weight).sum();
+                });
             }
         },
     )

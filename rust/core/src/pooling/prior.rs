@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::floats::{Floats, ONES};
 use super::gene::{Gene, SIZES, TAUS, tau_squared};
 use super::moderator::Moderator;
+use super::score::Contrary;
 use super::tile::{Estimates, Scale, Tile};
 use crate::lanes::WIDTH;
 use crate::{Error, Job, Result};
@@ -17,6 +18,9 @@ const STEPS_FOR_FEW: usize = 50_000;
 const WIDEST: f32 = 3.0;
 /// Made-up evidence that a study is typical, for one that shares few genes.
 const TYPICAL_GENES: f32 = 5.0;
+/// The made-up genes have half their say beside this many real ones.
+const FADING_GENES: f32 = 100.0;
+const FIRST_CONTRARY_SHARE: f32 = 0.1;
 const TILES_A_TASK: usize = 16;
 
 pub struct Prior {
@@ -26,12 +30,20 @@ pub struct Prior {
     pub factors: Vec<f32>,
     /// The grid's weights: one row, or on the effect's scale one for each size of effect.
     pub weights: Vec<[f32; WIDTH]>,
+    /// These two serve the test alone. A variance is at least `inflation` times the fixed effect's.
+    pub contrary: Option<Contrary>,
+    pub inflation: f32,
 }
 
 impl Prior {
     /// The logarithms of the weights, for each size.
     pub(super) fn logs(&self, estimates: &Estimates) -> Result<[Floats; SIZES]> {
         estimates.check(self.factors.len())?;
+        if (self.contrary).is_some_and(|contrary| contrary.study >= self.factors.len()) {
+            return Err(Error::Input(
+                "the contrary study is not among the studies.".into(),
+            ));
+        }
         let last = (self.weights.len().checked_sub(1))
             .ok_or_else(|| Error::Input("the prior has no weights.".into()))?;
         Ok(std::array::from_fn(|size| {
@@ -47,6 +59,21 @@ impl Prior {
             lane,
             factors,
         }
+    }
+
+    /// At each tau, on one scale: if all studies are as usual, and if the contrary one strays.
+    #[inline(always)]
+    fn likelihoods(&self, gene: Gene) -> [Floats; 2] {
+        let sums = gene.sums();
+        let usual = sums.fit().deviance * -0.5;
+        if let Some(contrary) = self.contrary
+            && let Some(term) = contrary.term(gene, &sums)
+        {
+            let strayed = contrary.fit(&sums, &term).deviance * -0.5;
+            let largest = usual.at_least(strayed).largest();
+            return [(usual - largest).exp(), (strayed - largest).exp()];
+        }
+        [(usual - usual.largest()).exp(), Floats::default()]
     }
 }
 
@@ -74,6 +101,8 @@ pub fn fit(
         typical,
         factors: vec![1.0; studies],
         weights: vec![made_up_genes().shares().0; classes],
+        contrary: None,
+        inflation: 1.0,
     };
     for (round, (most, steps)) in ROUNDS.into_iter().enumerate() {
         let stride = estimates.genes().div_ceil(most).max(1);
@@ -101,6 +130,9 @@ pub fn fit(
         });
         if !last && studies > 2 {
             prior.factors = sample.better_factors(&prior)?;
+            if let Scale::Score = scale {
+                prior.contrary = sample.better_contrary(&prior)?;
+            }
         }
     }
     Ok(prior)
@@ -110,6 +142,7 @@ pub fn fit(
 fn maximise(mut weights: Floats, likelihoods: &[&[Floats]], steps: usize) -> Floats {
     let genes: usize = likelihoods.iter().map(|part| part.len()).sum();
     let steps = (STEPS_FOR_FEW / genes.max(1)).min(50).max(steps);
+    let made_up = made_up_genes() * (FADING_GENES / (FADING_GENES + genes as f32));
     pulp::Arch::new().dispatch(
         #[inline(always)]
         || {
@@ -120,7 +153,7 @@ fn maximise(mut weights: Floats, likelihoods: &[&[Floats]], steps: usize) -> Flo
                         pull = pull + likelihood * (1.0 / (likelihood * weights).sum());
                     }
                 }
-                weights = (weights * pull + made_up_genes()).shares();
+                weights = (weights * pull + made_up).shares();
             }
             weights
         },
@@ -173,16 +206,43 @@ impl Sample<'_, '_> {
             vec![Vec::new(); classes],
             #[inline(always)]
             |part, gene| {
-                let fit = match moderator {
-                    Some(moderator) => moderator.regress(gene).residual,
-                    None => gene.sums().fit(),
+                let likelihood = match moderator {
+                    None => prior
+                        .likelihoods(gene)
+                        .into_iter()
+                        .reduce(|one, other| one + other),
+                    Some(moderator) => {
+                        let fit = moderator.regress(gene).residual;
+                        (fit.df > 0.0).then(|| fit.log_posterior(Floats::default()).exp())
+                    }
                 };
-                if fit.df > 0.0 {
-                    let likelihood = fit.log_posterior(Floats::default()).exp();
-                    part[gene.size().min(classes - 1)].push(likelihood);
-                }
+                part[gene.size().min(classes - 1)].extend(likelihood);
             },
         )
+    }
+
+    /// The study with the largest factor is chosen once; each later round takes a step of EM.
+    fn better_contrary(&self, prior: &Prior) -> Result<Option<Contrary>> {
+        let Some(Contrary { study, .. }) = prior.contrary else {
+            let factors = prior.factors.iter().enumerate();
+            let widest = factors.max_by(|one, other| one.1.total_cmp(other.1));
+            let share = FIRST_CONTRARY_SHARE;
+            return Ok(widest.map(|(study, _)| Contrary { study, share }));
+        };
+        let weights = Floats(prior.weights[0]);
+        let parts = self.parts(
+            prior,
+            [0.0; 2],
+            #[inline(always)]
+            |[strayed, genes], gene| {
+                let [usual, contrary] = prior.likelihoods(gene).map(|of| (of * weights).sum());
+                *strayed += contrary / (usual + contrary);
+                *genes += f32::from(contrary > 0.0);
+            },
+        )?;
+        let total = |side: usize| parts.iter().map(|part| part[side]).sum::<f32>();
+        let share = (total(0) + FIRST_CONTRARY_SHARE) / (total(1) + 1.0);
+        Ok(Some(Contrary { study, share }))
     }
 
     /// A fixed-point step on the likelihood: how far each study strays, over how far it should.
