@@ -2,9 +2,28 @@
 //! They use only plain arithmetic, so every processor gives the same bytes.
 
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, TAU};
+use std::hint::black_box;
 use std::ops::{Add, Div, Mul, Sub};
 
 use crate::lanes::{WIDTH, each, nearest_whole};
+
+/// Compiles a block for the processor's widest vectors; what it calls must be inlined into it, or
+/// have a block of its own. Small blocks keep the build short.
+macro_rules! widely {
+    ($block:block) => {
+        $crate::pooling::floats::dispatch(
+            #[inline(always)]
+            || $block,
+        )
+    };
+}
+pub(super) use widely;
+
+/// Without the `FnOnce` bound, a closure is called through a shim that loses the wide vectors.
+#[inline(never)]
+pub fn dispatch<T>(work: impl FnOnce() -> T) -> T {
+    crate::vectors::arch().dispatch(work)
+}
 
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
@@ -76,9 +95,11 @@ impl Floats {
 
     #[inline(always)]
     fn reduce(self, join: impl Fn(f32, f32) -> f32) -> f32 {
+        // Seeing the lanes taken apart, the compiler would use narrow vectors for all before.
+        let lanes = black_box(self).0;
         let mut four = [0.0; 4];
         for (lane, slot) in four.iter_mut().enumerate() {
-            let at = |quarter: usize| self.0[4 * quarter + lane];
+            let at = |quarter: usize| lanes[4 * quarter + lane];
             *slot = join(join(at(0), at(2)), join(at(1), at(3)));
         }
         join(join(four[0], four[2]), join(four[1], four[3]))
@@ -160,15 +181,16 @@ impl Floats {
     }
 
     /// From minus the logarithm of a two-sided p-value to its normal score, with the same sign.
-    #[inline(always)]
     pub fn normal_score(self) -> Self {
-        let depth = self.map(f32::abs);
-        let mut z = (depth * 2.0 + 0.64).map(f32::sqrt) - 0.8;
-        for _ in 0..3 {
-            let tail = z.scaled_tail();
-            z = z + ((tail * 2.0).ln() - z * z * 0.5 + depth) * tail * TAU.sqrt();
-        }
-        z.zip(self, f32::copysign)
+        widely!({
+            let depth = self.map(f32::abs);
+            let mut z = (depth * 2.0 + 0.64).map(f32::sqrt) - 0.8;
+            for _ in 0..3 {
+                let tail = z.scaled_tail();
+                z = z + ((tail * 2.0).ln() - z * z * 0.5 + depth) * tail * TAU.sqrt();
+            }
+            z.zip(self, f32::copysign)
+        })
     }
 }
 

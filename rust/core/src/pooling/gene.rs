@@ -1,6 +1,6 @@
 //! One gene's weighted mean and restricted likelihood, at every point of the grid.
 
-use super::floats::{Floats, ONES};
+use super::floats::{Floats, ONES, widely};
 use super::tile::Tile;
 use crate::lanes::WIDTH;
 
@@ -79,22 +79,23 @@ impl Gene<'_> {
         }
     }
 
-    #[inline(always)]
     pub fn sums(self) -> Sums {
-        let (mut sums, mut product) = (Sums::default(), ONES);
-        self.for_each(
-            #[inline(always)]
-            |term| {
-                sums.add(&term, 1.0);
-                // Logarithms are dear, and one serves four studies.
-                product = product * term.variance;
-                if sums.studies % 4 == 0 {
-                    (sums.logs, product) = (sums.logs + product.ln(), ONES);
-                }
-            },
-        );
-        sums.logs = sums.logs + product.ln();
-        sums
+        widely!({
+            let (mut sums, mut product) = (Sums::default(), ONES);
+            self.for_each(
+                #[inline(always)]
+                |term| {
+                    sums.add(&term, 1.0);
+                    // Logarithms are dear, and one serves four studies.
+                    product = product * term.variance;
+                    if sums.studies % 4 == 0 {
+                        (sums.logs, product) = (sums.logs + product.ln(), ONES);
+                    }
+                },
+            );
+            sums.logs = sums.logs + product.ln();
+            sums
+        })
     }
 }
 
@@ -117,27 +118,29 @@ impl Sums {
         self.squares = self.squares + weight * term.value * term.value;
     }
 
-    #[inline(always)]
     pub fn without(&self, term: &Term) -> Self {
-        let mut rest = *self;
-        rest.add(term, -1.0);
-        rest.weight = rest.weight.at_least(self.weight * f32::EPSILON);
-        rest.logs = rest.logs - term.variance.ln();
-        rest
+        widely!({
+            let mut rest = *self;
+            rest.add(term, -1.0);
+            rest.weight = rest.weight.at_least(self.weight * f32::EPSILON);
+            rest.logs = rest.logs - term.variance.ln();
+            rest
+        })
     }
 
-    #[inline(always)]
     pub fn fit(&self) -> Fit {
-        let variance = ONES / self.weight;
-        let mean = self.values * variance;
-        let scatter = (self.squares - mean * self.values).at_least(0.0);
-        Fit {
-            mean,
-            variance,
-            scatter,
-            df: (self.studies - 1) as f32,
-            deviance: self.logs + self.weight.ln() + scatter,
-        }
+        widely!({
+            let variance = ONES / self.weight;
+            let mean = self.values * variance;
+            let scatter = (self.squares - mean * self.values).at_least(0.0);
+            Fit {
+                mean,
+                variance,
+                scatter,
+                df: (self.studies - 1) as f32,
+                deviance: self.logs + self.weight.ln() + scatter,
+            }
+        })
     }
 }
 
@@ -153,11 +156,11 @@ pub struct Fit {
 }
 
 impl Fit {
-    /// The logarithm of likelihood times prior, less its largest value.
-    #[inline(always)]
-    pub fn log_posterior(&self, log_prior: Floats) -> Floats {
-        let logs = log_prior - self.deviance * 0.5;
-        logs - logs.largest()
+    pub fn posterior(&self, log_prior: Floats) -> Floats {
+        widely!({
+            let logs = log_prior - self.deviance * 0.5;
+            (logs - logs.largest()).exp().shares()
+        })
     }
 
     /// The factor on the variances that the gene's own scatter asks for; see `GRID_DF`.
@@ -174,9 +177,10 @@ impl Fit {
 }
 
 /// The mean and variance of a mixture of normals.
-#[inline(always)]
 pub fn moments(posterior: Floats, means: Floats, variances: Floats) -> (f32, f32) {
-    let mean = (posterior * means).sum();
-    let apart = means - mean;
-    (mean, (posterior * (variances + apart * apart)).sum())
+    widely!({
+        let mean = (posterior * means).sum();
+        let apart = means - mean;
+        (mean, (posterior * (variances + apart * apart)).sum())
+    })
 }

@@ -46,7 +46,6 @@ impl Moderator {
         }
     }
 
-    #[inline(always)]
     pub(super) fn regress(&self, gene: Gene) -> Regression {
         let mut fit = gene.sums().fit();
         let mut coefficients = vec![Coefficient::default(); self.coefficients()];
@@ -110,7 +109,6 @@ pub fn moderate(
         (Scale::Effect, prior.typical),
         1 + 2 * moderator.coefficients(),
         job,
-        #[inline(always)]
         |tile, found| {
             let (log_p, rest) = found.split_at_mut(1);
             let pairs = rest.as_chunks_mut::<2>().0;
@@ -118,7 +116,7 @@ pub fn moderate(
                 let gene = prior.gene(tile, lane);
                 let regression = moderator.regress(gene);
                 let fit = &regression.residual;
-                let posterior = fit.log_posterior(log_prior[gene.size()]).exp().shares();
+                let posterior = fit.posterior(log_prior[gene.size()]);
                 for (own, [mean, variance]) in regression.coefficients.iter().zip(&mut *pairs) {
                     if own.weight.0[0] > 0.0 {
                         let variances = fit.stretched(ONES / own.weight);

@@ -17,13 +17,12 @@ pub fn effects(estimates: &Estimates, prior: &Prior, job: &Job) -> Result<Array2
         (Scale::Effect, prior.typical),
         5,
         job,
-        #[inline(always)]
         |tile, found| {
             let [mut mean, mut variance, mut tau2, mut q] = [Floats::from(f32::NAN); 4];
             for lane in (0..WIDTH).filter(|&lane| tile.studies.0[lane] > 0.0) {
                 let gene = prior.gene(tile, lane);
                 let fit = gene.sums().fit();
-                let posterior = fit.log_posterior(log_prior[gene.size()]).exp().shares();
+                let posterior = fit.posterior(log_prior[gene.size()]);
                 (mean.0[lane], variance.0[lane]) =
                     moments(posterior, fit.mean, fit.stretched(fit.variance));
                 if fit.df > 0.0 {
@@ -56,12 +55,11 @@ pub fn shares(estimates: &Estimates, prior: &Prior, job: &Job) -> Result<Array2<
         (Scale::Effect, prior.typical),
         estimates.studies(),
         job,
-        #[inline(always)]
         |tile, found| {
             for lane in (0..WIDTH).filter(|&lane| tile.studies.0[lane] > 0.0) {
                 let gene = prior.gene(tile, lane);
                 let fit = gene.sums().fit();
-                let posterior = fit.log_posterior(log_prior[gene.size()]).exp().shares();
+                let posterior = fit.posterior(log_prior[gene.size()]);
                 gene.for_each(|term| {
                     found[term.study].0[lane] = (posterior * fit.variance * term.weight).sum();
                 });

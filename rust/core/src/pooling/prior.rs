@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::floats::{Floats, ONES};
+use super::floats::{Floats, ONES, widely};
 use super::gene::{Gene, SIZES, TAUS, tau_squared};
 use super::moderator::Moderator;
 use super::score::Contrary;
@@ -13,6 +13,7 @@ use crate::{Error, Job, Result};
 /// Each round reads about this many genes at most, and takes so many steps of EM from where the
 /// last one stopped. All but the last also improve the studies' factors.
 const ROUNDS: [(usize, usize); 4] = [(1500, 40), (1500, 20), (3000, 20), (usize::MAX, 8)];
+const STEPS_AFRESH: usize = 100;
 const STEPS_FOR_FEW: usize = 50_000;
 /// A study's tau stays within this factor of the typical study's.
 const WIDEST: f32 = 3.0;
@@ -61,19 +62,23 @@ impl Prior {
         }
     }
 
-    /// At each tau, on one scale: if all studies are as usual, and if the contrary one strays.
     #[inline(always)]
+    fn class(&self, gene: Gene) -> usize {
+        gene.size().min(self.weights.len() - 1)
+    }
+
+    /// At each tau, on one scale: if all studies are as usual, and if the contrary one strays.
     fn likelihoods(&self, gene: Gene) -> [Floats; 2] {
         let sums = gene.sums();
-        let usual = sums.fit().deviance * -0.5;
-        if let Some(contrary) = self.contrary
-            && let Some(term) = contrary.term(gene, &sums)
-        {
-            let strayed = contrary.fit(&sums, &term).deviance * -0.5;
+        let usual = sums.fit();
+        let Some(strayed) = self.contrary.and_then(|it| it.fit(gene, &sums)) else {
+            return [usual.posterior(Floats::default()), Floats::default()];
+        };
+        widely!({
+            let (usual, strayed) = (usual.deviance * -0.5, strayed.deviance * -0.5);
             let largest = usual.at_least(strayed).largest();
-            return [(usual - largest).exp(), (strayed - largest).exp()];
-        }
-        [(usual - usual.largest()).exp(), Floats::default()]
+            [(usual - largest).exp(), (strayed - largest).exp()]
+        })
     }
 }
 
@@ -115,15 +120,12 @@ pub fn fit(
             job,
         };
         let last = round + 1 == ROUNDS.len();
-        let parts = sample.likelihoods(&prior, moderator.filter(|_| last))?;
-        if last && moderator.is_some() {
+        let (moderator, mut steps) = (moderator.filter(|_| last), steps);
+        let parts = sample.likelihoods(&prior, moderator)?;
+        if moderator.is_some() {
             prior.weights.fill(made_up_genes().shares().0);
+            steps = STEPS_AFRESH;
         }
-        let steps = if last && moderator.is_some() {
-            100
-        } else {
-            steps
-        };
         (prior.weights.par_iter_mut().enumerate()).for_each(|(class, weights)| {
             let likelihoods: Vec<_> = parts.iter().map(|part| &part[class][..]).collect();
             *weights = maximise(Floats(*weights), &likelihoods, steps).0;
@@ -143,21 +145,18 @@ fn maximise(mut weights: Floats, likelihoods: &[&[Floats]], steps: usize) -> Flo
     let genes: usize = likelihoods.iter().map(|part| part.len()).sum();
     let steps = (STEPS_FOR_FEW / genes.max(1)).min(50).max(steps);
     let made_up = made_up_genes() * (FADING_GENES / (FADING_GENES + genes as f32));
-    pulp::Arch::new().dispatch(
-        #[inline(always)]
-        || {
-            for _ in 0..steps {
-                let mut pull = Floats::default();
-                for &part in likelihoods {
-                    for &likelihood in part {
-                        pull = pull + likelihood * (1.0 / (likelihood * weights).sum());
-                    }
+    widely!({
+        for _ in 0..steps {
+            let mut pull = Floats::default();
+            for &part in likelihoods {
+                for &likelihood in part {
+                    pull = pull + likelihood * (1.0 / (likelihood * weights).sum());
                 }
-                weights = (weights * pull + made_up).shares();
             }
-            weights
-        },
-    )
+            weights = (weights * pull + made_up).shares();
+        }
+        weights
+    })
 }
 
 struct Sample<'a, 'b> {
@@ -178,17 +177,12 @@ impl Sample<'_, '_> {
         self.job.expect(self.starts.len());
         let task = |starts: &[usize]| {
             let (mut tile, mut part) = (Tile::default(), empty.clone());
-            pulp::Arch::new().dispatch(
-                #[inline(always)]
-                || {
-                    for &start in starts {
-                        tile.load(self.estimates, self.scale, prior.typical, start);
-                        for lane in (0..WIDTH).filter(|&lane| tile.studies.0[lane] > 1.0) {
-                            visit(&mut part, prior.gene(&tile, lane));
-                        }
-                    }
-                },
-            );
+            for &start in starts {
+                tile.load(self.estimates, self.scale, prior.typical, start);
+                for lane in (0..WIDTH).filter(|&lane| tile.studies.0[lane] > 1.0) {
+                    visit(&mut part, prior.gene(&tile, lane));
+                }
+            }
             self.job.advance(starts.len()).map(|()| part)
         };
         self.starts.par_chunks(TILES_A_TASK).map(task).collect()
@@ -201,24 +195,19 @@ impl Sample<'_, '_> {
         moderator: Option<&Moderator>,
     ) -> Result<Vec<Vec<Vec<Floats>>>> {
         let classes = prior.weights.len();
-        self.parts(
-            prior,
-            vec![Vec::new(); classes],
-            #[inline(always)]
-            |part, gene| {
-                let likelihood = match moderator {
-                    None => prior
-                        .likelihoods(gene)
-                        .into_iter()
-                        .reduce(|one, other| one + other),
-                    Some(moderator) => {
-                        let fit = moderator.regress(gene).residual;
-                        (fit.df > 0.0).then(|| fit.log_posterior(Floats::default()).exp())
-                    }
-                };
-                part[gene.size().min(classes - 1)].extend(likelihood);
-            },
-        )
+        self.parts(prior, vec![Vec::new(); classes], |part, gene| {
+            let likelihood = match moderator {
+                None => {
+                    let [usual, contrary] = prior.likelihoods(gene);
+                    Some(usual + contrary)
+                }
+                Some(moderator) => {
+                    let fit = moderator.regress(gene).residual;
+                    (fit.df > 0.0).then(|| fit.posterior(Floats::default()))
+                }
+            };
+            part[prior.class(gene)].extend(likelihood);
+        })
     }
 
     /// The study with the largest factor is chosen once; each later round takes a step of EM.
@@ -230,16 +219,11 @@ impl Sample<'_, '_> {
             return Ok(widest.map(|(study, _)| Contrary { study, share }));
         };
         let weights = Floats(prior.weights[0]);
-        let parts = self.parts(
-            prior,
-            [0.0; 2],
-            #[inline(always)]
-            |[strayed, genes], gene| {
-                let [usual, contrary] = prior.likelihoods(gene).map(|of| (of * weights).sum());
-                *strayed += contrary / (usual + contrary);
-                *genes += f32::from(contrary > 0.0);
-            },
-        )?;
+        let parts = self.parts(prior, [0.0; 2], |[strayed, genes], gene| {
+            let [usual, contrary] = prior.likelihoods(gene).map(|of| (of * weights).sum());
+            *strayed += contrary / (usual + contrary);
+            *genes += f32::from(contrary > 0.0);
+        })?;
         let total = |side: usize| parts.iter().map(|part| part[side]).sum::<f32>();
         let share = (total(0) + FIRST_CONTRARY_SHARE) / (total(1) + 1.0);
         Ok(Some(Contrary { study, share }))
@@ -251,21 +235,22 @@ impl Sample<'_, '_> {
         let parts = self.parts(
             prior,
             vec![[Floats::default(); 2]; prior.factors.len()],
-            #[inline(always)]
             |part, gene| {
                 let fit = gene.sums().fit();
-                let posterior = fit.log_posterior(log_prior[gene.size()]).exp().shares();
+                let posterior = fit.posterior(log_prior[gene.size()]);
                 let between = posterior * tau_squared();
-                gene.for_each(
-                    #[inline(always)]
-                    |term| {
-                        let [found, expected] = &mut part[term.study];
-                        let (share, apart) = (between * term.weight, fit.mean - term.value);
-                        // One wild value counts for no more than five standard errors.
-                        *found = *found + share * (term.weight * apart * apart).at_most(25.0);
-                        *expected = *expected + share * (ONES - term.weight * fit.variance);
-                    },
-                );
+                widely!({
+                    gene.for_each(
+                        #[inline(always)]
+                        |term| {
+                            let [found, expected] = &mut part[term.study];
+                            let (share, apart) = (between * term.weight, fit.mean - term.value);
+                            // One wild value counts for no more than five standard errors.
+                            *found = *found + share * (term.weight * apart * apart).at_most(25.0);
+                            *expected = *expected + share * (ONES - term.weight * fit.variance);
+                        },
+                    )
+                });
             },
         )?;
         let improved = |(study, &factor): (usize, &f32)| {

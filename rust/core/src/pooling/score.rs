@@ -4,8 +4,8 @@ use std::f32::consts::{FRAC_PI_2, LN_2};
 
 use ndarray::Array2;
 
-use super::floats::{Floats, ONES};
-use super::gene::{Fit, Gene, Sums, Term};
+use super::floats::{Floats, ONES, widely};
+use super::gene::{Fit, Gene, Sums};
 use super::prior::Prior;
 use super::tile::{Estimates, Scale, tabulate};
 use crate::lanes::WIDTH;
@@ -23,24 +23,22 @@ pub struct Contrary {
 }
 
 impl Contrary {
-    /// The fit without the study, whose deviance includes its straying and the odds against it.
-    #[inline(always)]
-    pub(super) fn fit(self, sums: &Sums, term: &Term) -> Fit {
-        let mut fit = sums.without(term).fit();
-        let (apart, scale2) = (
-            fit.mean - term.value,
-            term.variance * CONTRARY_SCALE.powi(2),
-        );
-        let thinning = (apart * apart / scale2 + 1.0) * ((1.0 - self.share) / self.share);
-        // Deviances leave out the normal density's constant, so the Cauchy's is relative to it.
-        fit.deviance = fit.deviance + (thinning * (scale2 * FRAC_PI_2).map(f32::sqrt)).ln() * 2.0;
-        fit
-    }
-
-    /// Its term, if it has the gene. Of two studies, neither is the contrary one.
-    #[inline(always)]
-    pub(super) fn term(self, gene: Gene, sums: &Sums) -> Option<Term> {
-        gene.term(self.study).filter(|_| sums.studies > 2)
+    /// The fit without the study, whose deviance includes its straying and the odds against that.
+    /// Of two studies, neither is the contrary one.
+    pub(super) fn fit(self, gene: Gene, sums: &Sums) -> Option<Fit> {
+        widely!({
+            let term = gene.term(self.study).filter(|_| sums.studies > 2)?;
+            let mut fit = sums.without(&term).fit();
+            let (apart, scale2) = (
+                fit.mean - term.value,
+                term.variance * CONTRARY_SCALE.powi(2),
+            );
+            let thinning = (apart * apart / scale2 + 1.0) * ((1.0 - self.share) / self.share);
+            // Deviances leave out the normal density's constant, so the Cauchy's is relative to it.
+            let rarity = thinning * (scale2 * FRAC_PI_2).map(f32::sqrt);
+            fit.deviance = fit.deviance + rarity.ln() * 2.0;
+            Some(fit)
+        })
     }
 }
 
@@ -52,7 +50,6 @@ pub fn scores(estimates: &Estimates, prior: &Prior, job: &Job) -> Result<Array2<
         (Scale::Score, prior.typical),
         1,
         job,
-        #[inline(always)]
         |tile, found| {
             for lane in (0..WIDTH).filter(|&lane| tile.studies.0[lane] > 1.0) {
                 let gene = prior.gene(tile, lane);
@@ -72,7 +69,6 @@ pub fn scores_without_each(estimates: &Estimates, prior: &Prior, job: &Job) -> R
         (Scale::Score, prior.typical),
         estimates.studies(),
         job,
-        #[inline(always)]
         |tile, found| {
             for lane in (0..WIDTH).filter(|&lane| tile.studies.0[lane] > 1.0) {
                 let gene = prior.gene(tile, lane);
@@ -111,24 +107,23 @@ impl<'a> Test<'a> {
     }
 
     /// Minus the logarithm of the two-sided p-value, with the sign of the likelier direction.
-    #[inline(always)]
     fn depth(&self, sums: &Sums, contrary: Option<Contrary>) -> f32 {
         let usual = self.branch(&sums.fit());
-        if let Some(contrary) = contrary
-            && let Some(term) = contrary.term(self.gene, sums)
-        {
-            return depth([usual, self.branch(&contrary.fit(sums, &term))]);
+        match contrary.and_then(|it| it.fit(self.gene, sums)) {
+            Some(strayed) => depth(&mut [usual, self.branch(&strayed)]),
+            None => depth(&mut [usual]),
         }
-        depth([usual])
     }
 
-    #[inline(always)]
     fn branch(&self, fit: &Fit) -> Branch {
-        let variance = (fit.variance * fit.stretch()).at_least(fit.variance.0[0] * self.inflation);
-        Branch {
-            logs: self.log_prior - fit.deviance * 0.5,
-            z: (fit.mean + self.gene.centre()) / variance.map(f32::sqrt),
-        }
+        widely!({
+            let variance =
+                (fit.variance * fit.stretch()).at_least(fit.variance.0[0] * self.inflation);
+            Branch {
+                logs: self.log_prior - fit.deviance * 0.5,
+                z: (fit.mean + self.gene.centre()) / variance.map(f32::sqrt),
+            }
+        })
     }
 }
 
@@ -138,33 +133,34 @@ struct Branch {
     z: Floats,
 }
 
-#[inline(always)]
-fn depth<const BRANCHES: usize>(mut branches: [Branch; BRANCHES]) -> f32 {
-    let likeliest = largest(&branches);
-    let [mut total, mut lean, mut tails] = [Floats::default(); 3];
-    for branch in &branches {
-        let posterior = (branch.logs - likeliest).exp();
-        (total, lean) = (total + posterior, lean + posterior * branch.z);
-    }
-    let sign = 1f32.copysign(lean.sum());
-    // The tails' exponents join the logarithms, so that nothing underflows.
-    for Branch { logs, z } in &mut branches {
-        *z = *z * sign;
-        *logs = *logs - likeliest + (*z * *z * -0.5).where_positive(*z, 0.0);
-    }
-    let set_aside = largest(&branches);
-    for &Branch { logs, z } in &branches {
-        let mut tail = z.map(f32::abs).scaled_tail();
-        if (z * -1.0).largest() >= 0.0 {
-            tail = tail.where_positive(z, ONES - tail * (z * z * -0.5).exp());
+fn depth(branches: &mut [Branch]) -> f32 {
+    widely!({
+        let likeliest = largest(branches);
+        let [mut total, mut lean, mut tails] = [Floats::default(); 3];
+        for branch in &*branches {
+            let posterior = (branch.logs - likeliest).exp();
+            (total, lean) = (total + posterior, lean + posterior * branch.z);
         }
-        tails = tails + (logs - set_aside).exp() * tail;
-    }
-    let log_p = libm::logf(tails.sum() / total.sum()) + set_aside;
-    if log_p <= -LN_2 {
-        return -sign * (log_p + LN_2);
-    }
-    sign * (libm::log1pf(-libm::expf(log_p).min(1.0 - f32::EPSILON)) + LN_2)
+        let sign = 1f32.copysign(lean.sum());
+        // The tails' exponents join the logarithms, so that nothing underflows.
+        for Branch { logs, z } in &mut *branches {
+            *z = *z * sign;
+            *logs = *logs - likeliest + (*z * *z * -0.5).where_positive(*z, 0.0);
+        }
+        let set_aside = largest(branches);
+        for &Branch { logs, z } in &*branches {
+            let mut tail = z.map(f32::abs).scaled_tail();
+            if (z * -1.0).largest() >= 0.0 {
+                tail = tail.where_positive(z, ONES - tail * (z * z * -0.5).exp());
+            }
+            tails = tails + (logs - set_aside).exp() * tail;
+        }
+        let log_p = libm::logf(tails.sum() / total.sum()) + set_aside;
+        if log_p <= -LN_2 {
+            return -sign * (log_p + LN_2);
+        }
+        sign * (libm::log1pf(-libm::expf(log_p).min(1.0 - f32::EPSILON)) + LN_2)
+    })
 }
 
 #[inline(always)]

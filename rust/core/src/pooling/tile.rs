@@ -3,7 +3,7 @@
 use ndarray::parallel::prelude::*;
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::floats::{Floats, ONES};
+use super::floats::{Floats, ONES, widely};
 use crate::lanes::WIDTH;
 use crate::{Error, Job, Result};
 
@@ -73,79 +73,86 @@ pub struct Tile {
 
 impl Tile {
     /// `typical` is the information of a typical study.
-    #[inline(always)]
     pub fn load(&mut self, estimates: &Estimates, scale: Scale, typical: f32, start: usize) {
         self.rows.resize(estimates.studies(), Row::default());
         match scale {
             Scale::Score => self.load_scores(estimates, typical, start),
             Scale::Effect => self.load_effects(estimates, typical, start),
         }
-        let [mut total, mut sum, mut studies] = [Floats::default(); 3];
-        for row in &self.rows {
-            let weight = (ONES / row.variance).where_positive(row.variance, 0.0);
-            (total, sum) = (total + weight, sum + weight * row.value);
-            studies = studies + ONES.where_positive(row.variance, 0.0);
-        }
-        (self.centre, self.studies) = (sum / total, studies);
-        for row in &mut self.rows {
-            row.value = row.value - self.centre;
-        }
+        self.centre_rows();
     }
 
-    #[inline(always)]
+    fn centre_rows(&mut self) {
+        widely!({
+            let [mut total, mut sum, mut studies] = [Floats::default(); 3];
+            for row in &self.rows {
+                let weight = (ONES / row.variance).where_positive(row.variance, 0.0);
+                (total, sum) = (total + weight, sum + weight * row.value);
+                studies = studies + ONES.where_positive(row.variance, 0.0);
+            }
+            (self.centre, self.studies) = (sum / total, studies);
+            for row in &mut self.rows {
+                row.value = row.value - self.centre;
+            }
+        })
+    }
+
     fn load_scores(&mut self, estimates: &Estimates, typical: f32, start: usize) {
-        self.unit = ONES;
-        for (study, row) in self.rows.iter_mut().enumerate() {
-            let z = read(estimates.z, study, start);
-            let information = read(estimates.information, study, start);
-            let variance = bounded(Floats::from(typical) / information);
-            let present = information.zip(z, |known, z| if z.is_nan() { 0.0 } else { known });
-            *row = Row {
-                value: z.at_least(-LARGEST_SCORE).at_most(LARGEST_SCORE) * variance.map(f32::sqrt),
-                variance: variance.where_positive(present, 0.0),
-            };
-        }
+        widely!({
+            self.unit = ONES;
+            for (study, row) in self.rows.iter_mut().enumerate() {
+                let z = read(estimates.z, study, start);
+                let information = read(estimates.information, study, start);
+                let variance = bounded(Floats::from(typical) / information);
+                let present = information.zip(z, |known, z| if z.is_nan() { 0.0 } else { known });
+                *row = Row {
+                    value: z.at_least(-LARGEST_SCORE).at_most(LARGEST_SCORE)
+                        * variance.map(f32::sqrt),
+                    variance: variance.where_positive(present, 0.0),
+                };
+            }
+        })
     }
 
     /// A gene's unit follows the geometric mean of its spread within the studies. An error that
     /// is zero or unknown is not believed, and comes from that spread; an infinite one has no say.
-    #[inline(always)]
     fn load_effects(&mut self, estimates: &Estimates, typical: f32, start: usize) {
-        let [mut logs, mut known] = [Floats::default(); 2];
-        for (study, row) in self.rows.iter_mut().enumerate() {
-            let effect = read(estimates.effect, study, start);
-            let error = read(estimates.error, study, start);
-            let information = read(estimates.information, study, start);
-            let present = effect.zip(error, |effect, error| {
-                f32::from(effect.is_finite() & !error.is_infinite())
-            }) * information;
-            let variance = bounded(Floats::from(typical) / information);
-            *row = Row {
-                value: effect,
-                variance: variance.where_positive(present, 0.0),
-            };
-            let spread = (error / variance.map(f32::sqrt)).where_positive(present, 0.0);
-            logs = logs + spread.ln().where_positive(spread, 0.0);
-            known = known + ONES.where_positive(spread, 0.0);
-        }
-        let half = logs / known * 0.5;
-        let root = (half.map(f32::abs) * -1.0).exp();
-        let root = (ONES / root).where_positive(half, root);
-        self.unit = (root * root).where_positive(known, 0.0);
-        let per_unit = (ONES / self.unit).where_positive(known, 1.0);
-        for (study, row) in self.rows.iter_mut().enumerate() {
-            let error = read(estimates.error, study, start) * per_unit;
-            let variance = bounded(error * error).where_positive(error, row.variance);
-            let value = (row.value * per_unit).at_least(-LARGEST_EFFECT);
-            *row = Row {
-                value: value.at_most(LARGEST_EFFECT),
-                variance: variance.where_positive(row.variance, 0.0),
-            };
-        }
+        widely!({
+            let [mut logs, mut known] = [Floats::default(); 2];
+            for (study, row) in self.rows.iter_mut().enumerate() {
+                let effect = read(estimates.effect, study, start);
+                let error = read(estimates.error, study, start);
+                let information = read(estimates.information, study, start);
+                let present = effect.zip(error, |effect, error| {
+                    f32::from(effect.is_finite() & !error.is_infinite())
+                }) * information;
+                let variance = bounded(Floats::from(typical) / information);
+                *row = Row {
+                    value: effect,
+                    variance: variance.where_positive(present, 0.0),
+                };
+                let spread = (error / variance.map(f32::sqrt)).where_positive(present, 0.0);
+                logs = logs + spread.ln().where_positive(spread, 0.0);
+                known = known + ONES.where_positive(spread, 0.0);
+            }
+            let half = logs / known * 0.5;
+            let root = (half.map(f32::abs) * -1.0).exp();
+            let root = (ONES / root).where_positive(half, root);
+            self.unit = (root * root).where_positive(known, 0.0);
+            let per_unit = (ONES / self.unit).where_positive(known, 1.0);
+            for (study, row) in self.rows.iter_mut().enumerate() {
+                let error = read(estimates.error, study, start) * per_unit;
+                let variance = bounded(error * error).where_positive(error, row.variance);
+                let value = (row.value * per_unit).at_least(-LARGEST_EFFECT);
+                *row = Row {
+                    value: value.at_most(LARGEST_EFFECT),
+                    variance: variance.where_positive(row.variance, 0.0),
+                };
+            }
+        })
     }
 
     /// An estimate and its variance, back in the studies' units as an effect and its error.
-    #[inline(always)]
     pub fn as_measured(&self, estimate: Floats, variance: Floats) -> [Floats; 2] {
         [
             estimate * self.unit.where_positive(self.unit, 1.0),
@@ -170,7 +177,6 @@ fn read(array: ArrayView2<f32>, study: usize, start: usize) -> Floats {
 }
 
 /// Results x genes. `work` fills a vector for each result, which starts as NaN, from each tile.
-/// It must be `#[inline(always)]`, to be compiled for the processor's widest vectors.
 pub fn tabulate(
     estimates: &Estimates,
     (scale, typical): (Scale, f32),
@@ -186,13 +192,8 @@ pub fn tabulate(
         let (mut tile, mut found) = (Tile::default(), vec![Floats::default(); results]);
         for offset in (0..part.ncols()).step_by(WIDTH) {
             found.fill(f32::NAN.into());
-            pulp::Arch::new().dispatch(
-                #[inline(always)]
-                || {
-                    tile.load(estimates, scale, typical, number * GENES_A_TASK + offset);
-                    work(&tile, &mut found);
-                },
-            );
+            tile.load(estimates, scale, typical, number * GENES_A_TASK + offset);
+            work(&tile, &mut found);
             for (row, found) in part.rows_mut().into_iter().zip(&found) {
                 let slots = &mut row.into_slice().unwrap_or_default()[offset..];
                 (slots.iter_mut().zip(found.0)).for_each(|(slot, value)| *slot = value);
