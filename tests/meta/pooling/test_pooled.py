@@ -165,7 +165,7 @@ def test_a_reversed_study_does_not_silence_the_others(make):
 
 def test_noise_that_all_small_studies_share_is_put_down_to_chance():
     rng = np.random.default_rng(0)
-    z = rng.normal(size=(6, 5000)) + rng.normal(0, 0.33, 5000)
+    z = rng.normal(size=(6, 20000)) + rng.normal(0, 0.33, 20000)
     block = Estimates(z, np.ones_like(z), z, np.full_like(z, 1.5))
     assert called(z.sum(axis=0) / np.sqrt(6)).sum() > 10
     assert called(pool(block, fit_prior(block)).z).sum() <= 2
