@@ -127,9 +127,15 @@ class Panel:
 
     def by_blocks(self, work: Callable[[Block], Arrays]) -> Arrays:
         """`work`'s arrays for all genes. It must pickle, since an executor may do it."""
-        workers = replace(self.workers, reads_ahead=False)
-        done = [result() for result in workers.spread(self.blocks(), as_it_is, work)]
-        return {name: np.concatenate([each[name] for each in done], axis=-1) for name in done[0]}
+        whole: Arrays = {}
+        workers, start = replace(self.workers, reads_ahead=False), 0
+        for result in workers.spread(self.blocks(), as_it_is, work):
+            for name, part in result().items():
+                if name not in whole:
+                    whole[name] = np.empty((*part.shape[:-1], len(self.genes)), part.dtype)
+                whole[name][..., start : start + part.shape[-1]] = part
+            start += part.shape[-1]
+        return whole
 
     def blocks(self) -> Iterator[Block]:
         size = max(_CELLS_AT_ONCE // len(self.studies), 1)
