@@ -40,10 +40,8 @@ def calls(studies):
 
 
 def null_calls(label, make, *, most=1):
-    runs = [calls(list(make(np.random.default_rng(seed)))) for seed in range(RUNS)]
-    for method, counts in zip(
-        METHODS, np.transpose([[*map(len, run)] for run in runs]), strict=True
-    ):
+    runs = [[*map(len, calls(list(make(np.random.default_rng(seed)))))] for seed in range(RUNS)]
+    for method, counts in zip(METHODS, np.transpose(runs), strict=True):
         name, detail = f"{label}, {method.__name__}, median calls", f"[most {counts.max()}]"
         if most is None:
             note(f"{name}: {np.median(counts):g} {detail}")

@@ -62,7 +62,6 @@ def without_thin_sums(cohort: Cohort) -> Cohort:
 def summed_cells(data: Any, cohort: Cohort, *, has_subjects: bool, are_counts: bool) -> Any:
     """An AnnData with a row for each of the cohort's samples. A sparse one is never made dense."""
     from anndata import AnnData
-    from scipy import sparse
 
     rows = data.obs_names.get_indexer_for(cohort.columns)
     if len(rows) > len(cohort.columns):
@@ -72,8 +71,8 @@ def summed_cells(data: Any, cohort: Cohort, *, has_subjects: bool, are_counts: b
         raise InputError("the AnnData has no values in X.")
     some = matrix[np.sort(rows[:: -(-len(rows) // _SAMPLED_CELLS)])]
     if not has_subjects:
-        refuse_cells(np.asarray(some.toarray() if sparse.issparse(some) else some, float).T)
-    some = some.data if sparse.issparse(some) else np.asarray(some)
+        refuse_cells(_dense(some).T)
+    some = some.data if hasattr(some, "toarray") else np.asarray(some)
     sizes = np.bincount(cohort.members)[:, None]
     summing = are_counts or layer or bool((some == some.round()).all())
     # A mean of logarithms would follow how many zeros each cell has.
@@ -96,6 +95,9 @@ def _sums(matrix: Any, rows: Ints, members: Ints, *, logged: bool) -> Floats:
     for start in range(0, shape[1], _ROWS_AT_ONCE):
         if (own := owners[:, start : start + _ROWS_AT_ONCE]).nnz:
             part = matrix[start : start + _ROWS_AT_ONCE]
-            sums = own @ (np.expm1(part) if logged else part)
-            totals += sums.toarray() if sparse.issparse(sums) else sums
+            totals += _dense(own @ (np.expm1(part) if logged else part))
     return totals
+
+
+def _dense(matrix: Any) -> Floats:
+    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, float)
