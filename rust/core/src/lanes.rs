@@ -22,6 +22,16 @@ pub fn each<T: Copy + Default>(mut value: impl FnMut(usize) -> T) -> [T; WIDTH] 
     lanes
 }
 
+/// The compiler does not unroll a loop that checks bounds.
+#[inline(always)]
+pub fn by_eights(items: &mut [u32], mut work: impl FnMut(&mut u32)) {
+    let (eights, rest) = items.as_chunks_mut::<8>();
+    for eight in eights {
+        eight.iter_mut().for_each(&mut work);
+    }
+    rest.iter_mut().for_each(work);
+}
+
 /// For a `value` from 0 to 2^23. Unlike a cast, this becomes two vector instructions: adding 2^23
 /// leaves the rounded number in the low bits.
 #[inline(always)]

@@ -1,6 +1,7 @@
 //! Large allocations. Where a plain `Vec` would end the process, these return an error.
 
 use memmap2::MmapMut;
+use rayon::prelude::*;
 
 use crate::lanes::Lanes;
 use crate::{Error, Result};
@@ -37,9 +38,12 @@ impl Slab {
         } else {
             needed
         };
-        let memory = MmapMut::map_anon(bytes).map_err(|_| Error::Memory(bytes))?;
+        let mut memory = MmapMut::map_anon(bytes).map_err(|_| Error::Memory(bytes))?;
         #[cfg(target_os = "linux")]
         let _ = memory.advise(memmap2::Advice::HugePage);
+        // Threads that came to the same pages in the same order would each wait for every one.
+        let pages = memory[..needed].par_chunks_mut(HUGE_PAGE);
+        pages.for_each(|page| page.iter_mut().step_by(4096).for_each(|byte| *byte = 0));
         Ok(Self { memory, needed })
     }
 

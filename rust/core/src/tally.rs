@@ -2,7 +2,7 @@
 
 use pulp::Simd;
 
-use crate::lanes::nearest_whole;
+use crate::lanes::{by_eights, nearest_whole};
 use crate::vectors::arch;
 
 /// A larger null is counted in bins between the least and the greatest threshold. A null score in
@@ -33,8 +33,9 @@ pub struct Tally {
 
 /// One thread's counts, by bin or, where they are exact, by the next threshold. NaN comes last.
 pub struct Counts {
-    recent: Vec<u32>,
-    pending: usize,
+    /// The last eight bits of each count, which fit the first-level cache.
+    recent: Vec<u8>,
+    /// The rest, once any count has needed more.
     earlier: Vec<u64>,
 }
 
@@ -72,7 +73,8 @@ impl Tally {
         if let Some(Exact { sorted, earlier }) = &self.exact {
             for (place, &score) in places.iter_mut().zip(scores) {
                 let mut next = earlier[*place as usize] as usize;
-                // The first step is nearly always the last, and needs no branch.
+                // Two steps are nearly always enough, and need no branch.
+                next += usize::from(sorted[next] < score);
                 next += usize::from(sorted[next] < score);
                 while sorted[next] < score {
                     next += 1;
@@ -82,14 +84,14 @@ impl Tally {
         }
     }
 
+    fn places(&self) -> usize {
+        let exact = self.exact.as_ref();
+        exact.map_or(self.bins.count, |exact| exact.sorted.len())
+    }
+
     pub fn counts(&self) -> Counts {
-        let length = self
-            .exact
-            .as_ref()
-            .map_or(self.bins.count, |exact| exact.sorted.len());
         Counts {
-            recent: vec![0; length],
-            pending: 0,
+            recent: vec![0; self.places()],
             earlier: Vec::new(),
         }
     }
@@ -97,24 +99,16 @@ impl Tally {
     /// NaN scores are no part of the null.
     #[inline(never)]
     pub fn add(&self, scores: &[f32], counts: &mut Counts) {
-        if counts.pending + scores.len() > u32::MAX as usize {
-            counts.settle();
-        }
-        counts.pending += scores.len();
         let mut bins = [0; BATCH];
         for batch in scores.chunks(BATCH) {
             self.locate(batch, &mut bins);
-            for &bin in &bins[..batch.len()] {
-                counts.recent[bin as usize] += 1;
-            }
+            counts.add(&mut bins[..batch.len()]);
         }
     }
 
     /// For each threshold the null scores at or below it, and the size of the null.
     pub fn finish(&self, parts: impl Iterator<Item = Counts>) -> (Vec<f64>, f64) {
-        let mut all = self.counts();
-        all.settle();
-        let mut cumulative = all.earlier;
+        let mut cumulative = vec![0u64; self.places()];
         for part in parts {
             cumulative
                 .iter_mut()
@@ -165,13 +159,24 @@ impl Exact {
 }
 
 impl Counts {
-    fn settle(&mut self) {
-        self.earlier.resize(self.recent.len(), 0);
-        for (earlier, recent) in self.earlier.iter_mut().zip(&mut self.recent) {
-            *earlier += u64::from(std::mem::take(recent));
-        }
-        self.pending = 0;
+    fn add(&mut self, places: &mut [u32]) {
+        let (recent, earlier) = (&mut self.recent[..], &mut self.earlier);
+        let length = recent.len();
+        by_eights(places, |&mut place| {
+            let count = &mut recent[place as usize];
+            *count = count.wrapping_add(1);
+            if *count == 0 {
+                carry(earlier, length, place);
+            }
+        });
     }
+}
+
+#[cold]
+#[inline(never)]
+fn carry(earlier: &mut Vec<u64>, length: usize, place: u32) {
+    earlier.resize(length, 0);
+    earlier[place as usize] += 1 << u8::BITS;
 }
 
 #[pulp::with_simd(find_bins = arch())]

@@ -6,6 +6,7 @@ use super::log_ranks::{Products, Scale};
 use super::{Observed, Sides, finish};
 use crate::design::Design;
 use crate::lanes::{Lanes, WIDTH};
+use crate::memory::filled;
 use crate::random::{Purpose, Seed, Stream};
 use crate::ranking::Ranker;
 use crate::vectors::arch;
@@ -20,26 +21,35 @@ pub fn against_shuffled_genes(
 ) -> Result<Sides> {
     job.expect((permutations + 1) * design.most_comparisons());
     let range = [0.0, (design.genes as f32).ln()];
-    let observed = Arrays::new(design).mean_log_ranks(job)?.map(|means| {
+    let mut ranker = Ranker::new(design.genes);
+    let observed = mean_log_ranks(design, &design.samples, &mut ranker, job)?.map(|means| {
         let scores = singles(&means);
         Observed::new(means, scores, 1.0, range, permutations)
     });
     let state = || {
-        (
-            Arrays::new(design),
-            observed.each_ref().map(|side| side.tally.counts()),
-        )
+        let counts = observed.each_ref().map(|side| side.tally.counts());
+        (Vec::new(), Ranker::new(design.genes), counts)
     };
-    let states = share(0..permutations, state, |(arrays, counts), number| {
-        arrays.shuffle(&mut seed.stream(Purpose::Genes, number));
-        for (side, means) in arrays.mean_log_ranks(job)?.iter().enumerate() {
+    let states = share(0..permutations, state, |(copy, ranker, counts), number| {
+        if copy.is_empty() {
+            *copy = filled(0.0, design.samples.len() * design.genes)?;
+        }
+        let mut stream = seed.stream(Purpose::Genes, number);
+        for (shuffled, original) in copy.chunks_mut(design.genes).zip(&design.samples) {
+            shuffle(original, shuffled, &mut stream);
+        }
+        let samples: Vec<&[f64]> = copy.chunks(design.genes).collect();
+        for (side, means) in mean_log_ranks(design, &samples, ranker, job)?
+            .iter()
+            .enumerate()
+        {
             observed[side].tally.add(&singles(means), &mut counts[side]);
         }
         Ok(())
     })?;
     Ok(finish(
         observed,
-        states.into_iter().map(|(_, counts)| counts),
+        states.into_iter().map(|(.., counts)| counts),
     ))
 }
 
@@ -47,68 +57,46 @@ fn singles(values: &[f64]) -> Vec<f32> {
     values.iter().map(|&value| value as f32).collect()
 }
 
-/// One thread's copy of the study.
-struct Arrays<'a> {
-    design: &'a Design<'a>,
-    samples: Vec<Vec<f64>>,
-    ranker: Ranker,
+/// Gaps stay where they are, so that each gene keeps its number of pairs.
+fn shuffle(original: &[f64], shuffled: &mut [f64], stream: &mut Stream) {
+    shuffled.copy_from_slice(original);
+    if !original.iter().fold(false, |any, v| any | v.is_nan()) {
+        return stream.shuffle(shuffled);
+    }
+    let mut present: Vec<f64> = original.iter().copied().filter(|v| !v.is_nan()).collect();
+    stream.shuffle(&mut present);
+    let places = shuffled.iter_mut().filter(|value| !value.is_nan());
+    places
+        .zip(present)
+        .for_each(|(place, value)| *place = value);
 }
 
-impl<'a> Arrays<'a> {
-    fn new(design: &'a Design) -> Self {
-        let samples = design
-            .samples
-            .iter()
-            .map(|sample| sample.to_vec())
-            .collect();
-        Self {
-            design,
-            samples,
-            ranker: Ranker::new(design.genes),
-        }
+fn mean_log_ranks(
+    design: &Design,
+    samples: &[&[f64]],
+    ranker: &mut Ranker,
+    job: &Job,
+) -> Result<[Vec<f64>; 2]> {
+    let Design {
+        genes, ref is_case, ..
+    } = *design;
+    let mut products = vec![Products::default(); genes.div_ceil(WIDTH)];
+    for pair in design.pairs() {
+        let (first, second) = (usize::from(pair.first), usize::from(pair.second));
+        let (case, control) = match (is_case[first], is_case[second]) {
+            (true, false) => (first, second),
+            (false, true) => (second, first),
+            _ => continue,
+        };
+        let ranks = ranker.rank_excess(samples[case], samples[control]);
+        multiply(
+            &mut products,
+            ranks.strips,
+            Scale::new(genes, ranks.present),
+        );
+        job.advance(1)?;
     }
-
-    /// Gaps stay where they are, so that each gene keeps its number of pairs.
-    fn shuffle(&mut self, stream: &mut Stream) {
-        for (shuffled, original) in self.samples.iter_mut().zip(&self.design.samples) {
-            shuffled.copy_from_slice(original);
-            if !original
-                .iter()
-                .fold(false, |any, value| any | value.is_nan())
-            {
-                stream.shuffle(shuffled);
-                continue;
-            }
-            let mut present: Vec<f64> = original.iter().copied().filter(|v| !v.is_nan()).collect();
-            stream.shuffle(&mut present);
-            let places = shuffled.iter_mut().filter(|value| !value.is_nan());
-            places
-                .zip(present)
-                .for_each(|(place, value)| *place = value);
-        }
-    }
-
-    fn mean_log_ranks(&mut self, job: &Job) -> Result<[Vec<f64>; 2]> {
-        let Design { genes, is_case, .. } = self.design;
-        let mut products = vec![Products::default(); genes.div_ceil(WIDTH)];
-        for pair in self.design.pairs() {
-            let (first, second) = (usize::from(pair.first), usize::from(pair.second));
-            let [case, control] = match (is_case[first], is_case[second]) {
-                (true, false) => [first, second],
-                (false, true) => [second, first],
-                _ => continue,
-            }
-            .map(|sample| &self.samples[sample]);
-            let ranks = self.ranker.rank_excess(case, control);
-            multiply(
-                &mut products,
-                ranks.strips,
-                Scale::new(*genes, ranks.present),
-            );
-            job.advance(1)?;
-        }
-        Ok([0, 1].map(|side| Products::mean_logs(products.iter(), side, *genes)))
-    }
+    Ok([0, 1].map(|side| Products::mean_logs(products.iter(), side, genes)))
 }
 
 #[pulp::with_simd(multiply = arch())]

@@ -3,8 +3,6 @@
 //! Each pair of samples is ranked once, since a relabelling only chooses other pairs. The pairs
 //! go through memory a tile at a time, and the labellings a round at a time.
 
-use rayon::prelude::*;
-
 use super::pairs::Pair;
 use super::round::Round;
 use super::scoring::{Scorer, standardise};
@@ -72,13 +70,10 @@ pub fn against_permuted_labels(
     job.expect(pairs.len() * strips * (RANKING_COST * rankings + labellings.count));
 
     let mut tile = Tile::new(design, tile_pairs, job)?;
-    let scorers = (0..strips)
-        .into_par_iter()
-        .map(|strip| Scorer::new(design, strip * WIDTH));
-    let mut scorers = scorers.collect::<Result<Vec<_>>>()?;
+    let mut scorers = Scorer::of_every_strip(design)?;
     let mut observed = None;
     for numbers in labellings.rounds(round_size) {
-        let round = Round::new(design, labellings.members(numbers));
+        let round = Round::new(design, labellings.members(numbers))?;
         let carried = is_tiled.then(|| Slab::new(strips * round.labellings()));
         let mut carried = carried.transpose()?;
         let carried = carried.as_mut().map_or(&mut [][..], Slab::lanes);

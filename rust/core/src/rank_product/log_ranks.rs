@@ -1,6 +1,7 @@
 //! Logarithms of ranks: in fixed point for the null, so that sums are exact, and through
 //! products of doubles for the rank product that is reported.
 
+use std::f32::consts::FRAC_1_SQRT_2;
 use std::f64::consts::LN_2;
 
 use crate::lanes::{Lanes, WIDTH, each};
@@ -29,27 +30,36 @@ impl Scale {
     /// The log rank, and the log rank counted from the other end. Both are 0 for a gap.
     #[inline(always)]
     pub fn logs(self, doubled: Lanes) -> [Lanes; 2] {
-        let (mut logs, stretch) = ([Lanes::default(); 2], self.stretch as f32);
-        for (lane, doubled) in doubled.0.into_iter().enumerate() {
-            let kept = -i32::from(doubled != 0);
-            logs[0].0[lane] = fixed_log(doubled as f32 * stretch) & kept;
-            logs[1].0[lane] = fixed_log((self.mirror - doubled) as f32 * stretch) & kept;
-        }
-        logs
+        let (mirrored, stretch) = (Lanes([self.mirror; WIDTH]) - doubled, self.stretch as f32);
+        let [forward, backward] = fixed_logs([
+            each(|i| doubled.0[i] as f32 * stretch),
+            each(|i| mirrored.0[i] as f32 * stretch),
+        ]);
+        let kept = each(|i| -i32::from(doubled.0[i] != 0));
+        [
+            Lanes(each(|i| forward[i] & kept[i])),
+            Lanes(each(|i| backward[i] & kept[i])),
+        ]
     }
 }
 
-/// Good to two units. In vector code this is quicker than a table.
+/// Good to two units. Each step is taken for all the values, so that none waits for another.
 #[inline(always)]
-fn fixed_log(value: f32) -> i32 {
+fn fixed_logs(values: [[f32; WIDTH]; 2]) -> [[i32; WIDTH]; 2] {
+    #[inline(always)]
+    fn all<T: Copy + Default>(value: impl Fn(usize, usize) -> T) -> [[T; WIDTH]; 2] {
+        [each(|i| value(0, i)), each(|i| value(1, i))]
+    }
     let bits = |value: f32| value.to_bits() as i32;
-    let exponent = (bits(value) - bits(std::f32::consts::FRAC_1_SQRT_2)) & (-1 << 23);
-    let near_one = f32::from_bits(bits(value).wrapping_sub(exponent) as u32);
+    let exponent = all(|h, i| (bits(values[h][i]) - bits(FRAC_1_SQRT_2)) & (-1 << 23));
+    let near_one = all(|h, i| f32::from_bits((bits(values[h][i]) - exponent[h][i]) as u32));
     // The series of 2 atanh(s) / ln 2, with its coefficients adjusted for the terms left out.
-    let s = (near_one - 1.0) / (near_one + 1.0);
-    let log = s * (2.885_391_2 + s * s * (0.961_470_6 + s * s * 0.598_978_6));
+    let s = all(|h, i| (near_one[h][i] - 1.0) / (near_one[h][i] + 1.0));
+    let square = all(|h, i| s[h][i] * s[h][i]);
+    let inner = all(|h, i| 0.961_470_6 + square[h][i] * 0.598_978_6);
+    let outer = all(|h, i| 2.885_391_2 + square[h][i] * inner[h][i]);
     // From 1 to 2, a float's bits are already fixed point.
-    exponent + (bits(log + 1.5) - bits(1.5))
+    all(|h, i| exponent[h][i] + (bits(s[h][i] * outer[h][i] + 1.5) - bits(1.5)))
 }
 
 /// Sixteen genes' products of ranks, up and down, each as a fraction and a power of two.
@@ -120,6 +130,6 @@ impl Products {
 fn fixed_logs_are_good_to_two_units() {
     for doubled in 2..1 << 20 {
         let rank = f64::from(doubled) / 2.0;
-        assert!((f64::from(fixed_log(rank as f32)) - rank.ln() * ONE).abs() < 2.0);
+        assert!((f64::from(fixed_logs([[rank as f32; _]; _])[1][3]) - rank.ln() * ONE).abs() < 2.0);
     }
 }

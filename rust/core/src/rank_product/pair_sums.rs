@@ -14,6 +14,7 @@ use crate::lanes::{Lanes, WIDTH, each};
 use crate::memory::filled;
 use crate::vectors::arch;
 
+#[derive(Default)]
 pub struct PairSums {
     /// For each sample i, `forward`, the sum over j of L(i, j); then `backward`, that of L(j, i).
     /// They fit, because a sample has no more partners than a labelling can have pairs.
@@ -33,14 +34,11 @@ pub fn bits_to_drop(design: &Design) -> u32 {
 }
 
 impl PairSums {
-    pub fn new(design: &Design) -> Result<Self> {
+    pub fn make_room(&mut self, design: &Design) -> Result<()> {
         let row = || filled(Lanes::default(), design.samples.len());
-        Ok(Self {
-            rows: [row()?, row()?],
-            squares: filled([0.0; WIDTH], design.blocks.len())?,
-            observed: Products::default(),
-            observed_within: Lanes::default(),
-        })
+        self.rows = [row()?, row()?];
+        self.squares = filled([0.0; WIDTH], design.blocks.len())?;
+        Ok(())
     }
 
     #[inline(always)]

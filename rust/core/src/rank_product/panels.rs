@@ -11,7 +11,7 @@ use pulp::Simd;
 use rayon::prelude::*;
 
 use super::pairs::SIDE;
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, WIDTH};
 use crate::vectors::arch;
 
 const PATCH: usize = 2 * SIDE;
@@ -19,12 +19,13 @@ const PATCH: usize = 2 * SIDE;
 const ROW: usize = 8;
 /// The patches in a panel where one group is so small that most patches give no pick.
 const LONG_PANEL: usize = 32;
-const ENTRIES: usize = LONG_PANEL * 128;
-/// An entry's number is stored times 8, which an address can scale by a further 8 for free.
-const SHIFT: u32 = 3;
+/// An entry is known by where its numbers start, so a pick needs no arithmetic and no check.
+const SHIFT: u32 = WIDTH.ilog2();
 
-/// Room for one panel's entries.
-pub struct Table(Box<[Lanes; ENTRIES]>);
+/// Room for one panel's entries: a patch has fewer than 128.
+type Room = [Lanes; (LONG_PANEL << 7) + 1];
+
+pub struct Table(Box<Room>);
 
 impl Default for Table {
     fn default() -> Self {
@@ -47,8 +48,7 @@ struct Panel {
     rows: Vec<Row>,
 }
 
-/// Some of one labelling's picks, four to a word: an array of them would be loaded as a vector,
-/// which is slow to take apart.
+/// Some of one labelling's picks, four to a word, since loads are what limit the speed.
 #[derive(Clone, Copy)]
 #[repr(C, packed(2))]
 struct Row {
@@ -207,14 +207,13 @@ fn add_panel_with<S: Simd>(
     simd: S,
     panel: &Panel,
     terms: &[Lanes],
-    table: &mut [Lanes; ENTRIES],
+    table: &mut Room,
     sums: &mut [Lanes],
 ) {
-    let entry = |pick: u16| usize::from(pick >> SHIFT) % ENTRIES;
     table[1..][..terms.len()].copy_from_slice(terms);
     for (place, &[a, b]) in (1 + terms.len()..).zip(&panel.sums) {
-        let mut sum = table[entry(a)];
-        sum.add_in(simd, &table[entry(b)]);
+        let mut sum = entry(table, a);
+        sum.add_in(simd, &entry(table, b));
         table[place] = sum;
     }
     for &Row { labelling, picks } in &panel.rows {
@@ -222,9 +221,15 @@ fn add_panel_with<S: Simd>(
         let mut sum = *own;
         for word in picks {
             for shift in [0, 16, 32, 48] {
-                sum.add_in(simd, &table[entry((word >> shift) as u16)]);
+                sum.add_in(simd, &entry(table, (word >> shift) as u16));
             }
         }
         *own = sum;
     }
+}
+
+#[inline(always)]
+fn entry(table: &Room, pick: u16) -> Lanes {
+    let numbers: &[i32] = bytemuck::cast_slice(table);
+    bytemuck::pod_read_unaligned(bytemuck::cast_slice(&numbers[pick.into()..][..WIDTH]))
 }

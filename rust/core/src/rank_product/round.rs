@@ -4,8 +4,10 @@ use pulp::Simd;
 
 use super::pairs::Pair;
 use super::panels::{Listings, Panels, Term};
+use crate::Result;
 use crate::design::Design;
 use crate::lanes::Lanes;
+use crate::memory::filled;
 use crate::presence::Presence;
 
 pub struct Round<'a> {
@@ -20,9 +22,11 @@ pub struct Round<'a> {
 }
 
 impl<'a> Round<'a> {
-    pub fn new(design: &'a Design, mut members: Vec<u16>) -> Self {
+    pub fn new(design: &'a Design, mut members: Vec<u16>) -> Result<Self> {
         let labellings = members.len() / design.listed();
-        let mut listings = Listings::zeros((design.samples.len(), labellings));
+        let zeros = filled(0, design.samples.len() * labellings)?;
+        let listings = Listings::from_shape_vec((design.samples.len(), labellings), zeros);
+        let mut listings = listings.expect("the shape gave the length");
         let (mut sizes, mut comparisons) = (vec![], vec![0; labellings]);
         for (number, labelling) in members.chunks_mut(design.listed()).enumerate() {
             for &sample in &*labelling {
@@ -39,13 +43,13 @@ impl<'a> Round<'a> {
                 comparisons[number] += (size * (clique.len() - size)) as i32;
             }
         }
-        Self {
+        Ok(Self {
             design,
             listings,
             members,
             sizes,
             comparisons,
-        }
+        })
     }
 
     pub fn labellings(&self) -> usize {
@@ -95,7 +99,7 @@ fn panels_give_each_labelling_the_plain_sum() {
             .unwrap()
             .split(parts);
         let members = Labellings::new(&design, 200, seed).members(0..200);
-        let round = Round::new(&design, members.clone());
+        let round = Round::new(&design, members.clone()).unwrap();
         // A tile may start anywhere.
         let pairs: Vec<Pair> = design.pairs().skip(5).collect();
         let terms: Vec<Lanes> = (0..pairs.len() as i32)

@@ -11,14 +11,19 @@ use super::pair_sums::{PairSums, bits_to_drop};
 use super::round::Round;
 use crate::design::Design;
 use crate::lanes::{Lanes, WIDTH, each, sum_of};
+use crate::memory::room_for;
 use crate::presence::Presence;
 use crate::vectors::arch;
 use crate::workers::share;
 use crate::{Job, Result};
 
+/// Fewer strips are not worth another thread's while, for the lightest steps.
+const AT_ONCE: usize = 256;
+
 pub type Scores = [f32; WIDTH];
 
 /// Gathers the pair sums, and once they are whole and `standardise` has run, scores labellings.
+#[derive(Default)]
 pub struct Scorer {
     /// In the end its rows are what each sample adds, up and down, when a labelling lists it.
     pub sums: PairSums,
@@ -29,13 +34,17 @@ pub struct Scorer {
 }
 
 impl Scorer {
-    pub fn new(design: &Design, start: usize) -> Result<Self> {
-        Ok(Self {
-            sums: PairSums::new(design)?,
-            presence: Presence::of(design, start),
-            moments: Moments::default(),
-            scale: Default::default(),
-        })
+    pub fn of_every_strip(design: &Design) -> Result<Vec<Self>> {
+        let strips = design.genes.div_ceil(WIDTH);
+        let mut scorers = room_for(strips)?;
+        let blank = (0..strips).into_par_iter().with_min_len(AT_ONCE);
+        scorers.par_extend(blank.map(|_| Self::default()));
+        let numbered = scorers.par_iter_mut().with_min_len(8).enumerate();
+        numbered.try_for_each(|(strip, scorer)| {
+            scorer.presence = Presence::of(design, strip * WIDTH);
+            scorer.sums.make_room(design)
+        })?;
+        Ok(scorers)
     }
 
     fn find_moments(&mut self, design: &Design, calculator: &mut Calculator) {
@@ -111,8 +120,8 @@ pub fn standardise(
         },
     )?;
     let typical = both_sides(|side| median_variance(scorers, side));
-    let real = Round::new(design, design.observed.clone());
-    let scores = scorers.par_iter_mut().with_min_len(256).map(|scorer| {
+    let real = Round::new(design, design.observed.clone())?;
+    let scores = scorers.par_iter_mut().with_min_len(AT_ONCE).map(|scorer| {
         scorer.shrink(typical, prior_df as f32);
         scorer.score_observed(design, &real)
     });

@@ -4,27 +4,29 @@
 //! places from where it belongs, so comparing it with its neighbours, in vector code and without
 //! a branch, gives its rank. The few crowded buckets are settled one by one.
 
+mod spread;
+
 use pulp::Simd;
 
-use crate::lanes::{Lanes, WIDTH, each, nearest_whole};
+use crate::lanes::{Lanes, WIDTH, by_eights, each};
 use crate::vectors::arch;
+use spread::Bell;
 
 /// A bucket of up to `REACH + 1` values lies wholly within each member's neighbourhood.
 const REACH: usize = 4;
-const PROBES: usize = 127;
 /// In a crowded bucket, counting is quicker than sorting while the distinct values are few.
 const MOST_COUNTED: usize = 12;
 
-/// Buffers for ranking many vectors of one length. Each serves twice, to stay in the cache.
+/// Buffers for ranking many vectors of one length.
 pub struct Ranker {
-    /// The values, and once they are dealt, the doubled ranks in the order of `dealt`.
-    values: Vec<f64>,
+    length: usize,
     /// For each value its bucket, then its place in `dealt`, and in the end its doubled rank.
     places: Vec<Lanes>,
-    length: usize,
     /// For each bucket its size, then its end, then its start. The last bucket holds the gaps.
     starts: Vec<u32>,
     dealt: Vec<f64>,
+    /// Doubled, in the order of `dealt`.
+    ranks: Vec<u32>,
     crowded: Vec<u32>,
     sorted: Vec<f64>,
 }
@@ -40,11 +42,11 @@ pub struct Ranks<'a> {
 impl Ranker {
     pub fn new(length: usize) -> Self {
         Self {
-            values: vec![0.0; length + WIDTH],
-            places: vec![Lanes::default(); length.div_ceil(WIDTH)],
             length,
+            places: vec![Lanes::default(); length.div_ceil(WIDTH)],
             starts: vec![0; length * 3 / 4 + 2],
             dealt: vec![f64::NAN; length + WIDTH + 2 * REACH],
+            ranks: vec![0; length.next_multiple_of(WIDTH)],
             crowded: Vec::new(),
             sorted: Vec::new(),
         }
@@ -57,130 +59,62 @@ impl Ranker {
 
     /// Rank 1 goes to the gene in which `first` exceeds `second` by most.
     pub fn rank_excess(&mut self, first: &[f64], second: &[f64]) -> Ranks<'_> {
-        let gap_bucket = self.starts.len() - 1;
-        subtract_into_buckets(
-            [second, first],
-            gap_bucket,
-            &mut self.values,
-            bytemuck::cast_slice_mut(&mut self.places),
-        );
-        self.deal();
-        let present = self.starts[gap_bucket] as usize;
-        let ranks: &mut [u32] = bytemuck::cast_slice_mut(&mut self.values);
-        rank_among_neighbours(
-            &self.dealt,
-            ranks[..present.next_multiple_of(WIDTH)].as_chunks_mut().0,
-        );
-        ranks[present..self.length].fill(0);
-        for &bucket in self
-            .crowded
-            .iter()
-            .filter(|&&bucket| bucket as usize != gap_bucket)
-        {
-            let (start, end) = (
-                self.starts[bucket as usize],
-                self.starts[bucket as usize + 1],
-            );
-            let span = start as usize..end as usize;
-            rank_crowd(
-                &self.dealt[REACH..][span.clone()],
-                start,
-                &mut ranks[span],
-                &mut self.sorted,
-            );
+        let (pair, gap_bucket) = ([second, first], self.starts.len() - 1);
+        let places = &mut bytemuck::cast_slice_mut(&mut self.places)[..self.length];
+        Bell::fit(self.length, |i| second[i] - first[i]).place(pair, gap_bucket, places);
+        count(places, &mut self.starts, &mut self.crowded);
+        deal(pair, &mut self.starts, places, &mut self.dealt[REACH..]);
+        let (ranks, present) = (&mut self.ranks[..], self.starts[gap_bucket] as usize);
+        let strips = ranks[..present.next_multiple_of(WIDTH)].as_chunks_mut().0;
+        rank_among_neighbours(&self.dealt, strips);
+        ranks[present..].fill(0);
+        for &bucket in self.crowded.iter().filter(|&&b| b as usize != gap_bucket) {
+            let [start, end] = [bucket, bucket + 1].map(|b| self.starts[b as usize] as usize);
+            let (values, ranks) = (&self.dealt[REACH..][start..end], &mut ranks[start..end]);
+            rank_crowd(values, start as u32, ranks, &mut self.sorted);
         }
-        let places: &mut [u32] = bytemuck::cast_slice_mut(&mut self.places);
-        for place in &mut places[..self.length] {
-            *place = ranks[*place as usize];
-        }
+        by_eights(places, |place| *place = ranks[*place as usize]);
         Ranks {
             doubled: &bytemuck::cast_slice(&self.places)[..self.length],
             strips: &self.places,
             present,
         }
     }
-
-    fn deal(&mut self) {
-        let starts = &mut self.starts[..];
-        starts.fill(0);
-        self.crowded.clear();
-        let places: &mut [u32] = &mut bytemuck::cast_slice_mut(&mut self.places)[..self.length];
-        for &bucket in &*places {
-            starts[bucket as usize] += 1;
-            if starts[bucket as usize] == REACH as u32 + 2 {
-                self.crowded.push(bucket);
-            }
-        }
-        let mut total = 0;
-        for end in starts.iter_mut() {
-            total += *end;
-            *end = total;
-        }
-        let dealt = &mut self.dealt[REACH..];
-        let mut touched = 0;
-        for (place, &value) in places.iter_mut().zip(&self.values) {
-            let free = starts[*place as usize] - 1;
-            starts[*place as usize] = free;
-            *place = free;
-            // Stores wait for the cache one by one, while loads overlap: this load is a prefetch.
-            touched |= std::mem::replace(&mut dealt[free as usize], value).to_bits();
-        }
-        std::hint::black_box(touched);
-    }
 }
 
-/// The middle of the values and a width for them, from a sample. Only speed depends on these.
-fn centre_and_spread([from, amounts]: [&[f64]; 2]) -> (f64, f64) {
-    let mut probes = [0.0; PROBES];
-    let mut count = 0;
-    let sample = (0..from.len())
-        .step_by((from.len() / PROBES).max(8))
-        .map(|i| from[i] - amounts[i]);
-    for (probe, value) in probes
-        .iter_mut()
-        .zip(sample.filter(|value| value.is_finite()))
-    {
-        (*probe, count) = (value, count + 1);
-    }
-    let probes = &mut probes[..count.max(1)];
-    let centre = *probes.select_nth_unstable_by(count / 2, f64::total_cmp).1;
-    let deviation = probes
-        .iter()
-        .map(|probe| (probe - centre).abs())
-        .sum::<f64>();
-    (
-        centre,
-        (1.4 * deviation / probes.len() as f64).clamp(1e-300, 1e300),
-    )
+/// Finds where each bucket ends, and which are too full for `REACH`.
+#[inline(never)]
+fn count(buckets: &mut [u32], ends: &mut [u32], crowded: &mut Vec<u32>) {
+    ends.fill(0);
+    crowded.clear();
+    by_eights(buckets, |bucket| ends[*bucket as usize] += 1);
+    let mut total = 0;
+    let mut bucket = 0;
+    by_eights(ends, |end| {
+        if *end > REACH as u32 + 1 {
+            note(crowded, bucket);
+        }
+        total += *end;
+        (*end, bucket) = (total, bucket + 1);
+    });
 }
 
-/// A value's bucket follows a bell-shaped distribution function, every step of which keeps order
-/// even after rounding.
-#[pulp::with_simd(subtract_into_buckets = arch())]
-#[inline(always)]
-fn subtract_into_buckets_with<S: Simd>(
-    _: S,
-    pair: [&[f64]; 2],
-    gap_bucket: usize,
-    values: &mut [f64],
-    buckets: &mut [u32],
-) {
-    let (centre, spread) = centre_and_spread(pair);
-    let (per_spread, half) = (1.0 / spread, (gap_bucket - 1) as f32 / 2.0);
-    for (((bucket, value), from), amount) in
-        buckets.iter_mut().zip(values).zip(pair[0]).zip(pair[1])
-    {
-        *value = from - amount;
-        let distance = ((*value - centre) * per_spread) as f32;
-        let tail = half / (1.0 + distance.abs() + distance * distance);
-        let position = half + (half - tail).copysign(distance);
-        let position = if position.is_nan() {
-            gap_bucket as f32
-        } else {
-            position
-        };
-        *bucket = nearest_whole(position);
+#[cold]
+fn note(crowded: &mut Vec<u32>, bucket: u32) {
+    crowded.push(bucket);
+}
+
+#[inline(never)]
+fn deal([from, amounts]: [&[f64]; 2], ends: &mut [u32], places: &mut [u32], dealt: &mut [f64]) {
+    let mut touched = 0;
+    for ((place, from), amount) in places.iter_mut().zip(from).zip(amounts) {
+        let free = ends[*place as usize] - 1;
+        ends[*place as usize] = free;
+        *place = free;
+        // Stores wait for the cache one by one, while loads overlap: this load is a prefetch.
+        touched |= std::mem::replace(&mut dealt[free as usize], from - amount).to_bits();
     }
+    std::hint::black_box(touched);
 }
 
 /// Neighbours in other buckets are already on the right side, and gaps compare false.
