@@ -2,7 +2,7 @@
 
     python benches/accuracy.py nulls | floor COHORT.tsv
     python benches/accuracy.py noisy | platforms | rhodes | knapp-hartung
-    python benches/accuracy.py collections SHEET...
+    python benches/accuracy.py collections [--mixtures] SHEET...
 
 COHORT is a log2 table, genes x samples, of at least 95 samples that form one group.
 """
@@ -26,8 +26,12 @@ from cdep.simulation import Simulation
 MIXED = [(4, 4), (6, 9), (10, 10), (12, 14), (13, 13)]
 TINY = [(3, 3)] * 6
 SHOWN = ["method", "p", "q", "effect", "power", "power_se", "realised_fdr", "realised_fdr_se"]
-DEFAULTS = {method.name: method for method in choose_methods("all", Options())}
-T_OR_NORMAL = {"knapp_hartung": RandomEffects(), "normal": RandomEffects(knapp_hartung=False)}
+DEFAULTS = {method.name: method for method in choose_methods("all", Options()).methods}
+ESTIMATORS = {
+    "moderated": RandomEffects(),
+    "knapp_hartung": RandomEffects("reml"),
+    "normal": RandomEffects("reml", knapp_hartung=False),
+}
 
 
 @click.group()
@@ -67,7 +71,6 @@ def nulls(cohort):
     methods = DEFAULTS | {
         "cdep, gene null": Cdep(50, null="genes"),
         "rank_product, gene null": PooledRankProduct(50, null="genes"),
-        "random_effects, normal": T_OR_NORMAL["normal"],
     }
     scenarios = [NO_CHANGE, Scenario(0.05, 600 / len(frame), 0.5)]
     for sizes in (MIXED, TINY):
@@ -81,7 +84,7 @@ def floor(cohort):
     frame = pd.read_csv(cohort, sep="\t", index_col=0)
     make = partial(cut, frame.clip(lower=np.quantile(frame, 0.6)), [(4, 4)] * 8)
     plain = {
-        "cdep, plain shuffle": Cdep(as_published=True),
+        "cdep, plain shuffle": Cdep(null="labels", as_published=True),
         "rhodes, as published": Rhodes(as_published=True),
     }
     show("Eight studies of 4 against 4", make, [NO_CHANGE], DEFAULTS | plain, 5)
@@ -91,7 +94,7 @@ def floor(cohort):
 def noisy():
     """A hundred studies of 3 against 3, whose genes differ in noise."""
     make = partial(simulated, genes=3000, sizes=[(3, 3)] * 100, variance_spread=0.5)
-    methods = {"by noise": Cdep(), "plain shuffle": Cdep(as_published=True)}
+    methods = {"by noise": Cdep(), "plain shuffle": Cdep(null="labels", as_published=True)}
     show("What is shuffled", make, [NO_CHANGE, Scenario(0.05, 0.03, 0.7)], methods, 10)
 
 
@@ -106,7 +109,7 @@ def platforms():
             studies.append(remade(study, study.expression[kept]))
         return Simulation(studies, whole.truth)
 
-    methods = {"measured genes": Cdep(), "filled values too": Cdep(as_published=True)}
+    methods = {"measured genes": Cdep(), "filled values too": Cdep(null="labels", as_published=True)}
     show("What is shuffled", make, [Scenario(0.2, 0.02, 1)], methods, 20)
 
 
@@ -147,21 +150,21 @@ def knapp_hartung():
         return Simulation(studies, whole.truth)
 
     for count in (3, 5, 10):
-        show(f"{count} studies", partial(make, count), [Scenario(0, 0.05, 1)], T_OR_NORMAL, 20)
+        show(f"{count} studies", partial(make, count), [Scenario(0, 0.05, 1)], ESTIMATORS, 20)
 
 
 @main.command()
 @click.argument("sheets", nargs=-1, required=True)
-def collections(sheets):
+@click.option("--mixtures", is_flag=True)
+def collections(sheets, mixtures):
     """Each method's calls on real studies, and how far the mixture's two fits are apart."""
-    methods = DEFAULTS | {"random_effects, normal": T_OR_NORMAL["normal"]}
     for sheet in sheets:
         studies = cdep.read_studies(sheet)
-        panel = assemble(studies, list(methods.values()), None)
+        panel = assemble(studies, list(DEFAULTS.values()), None)
         print(f"\n{sheet}: {len(studies)} studies, {len(panel.genes):,} genes")
-        for name, method in methods.items():
-            print(f"  {name}: {len(method.combine(panel, None).significant()):,}")
-        for study in studies:
+        for name, method in DEFAULTS.items():
+            print(f"  {name}: {len(method.combine(panel).significant()):,}")
+        for study in studies if mixtures else ():
             p = cdep.rank_product(study).table["p_up"]
             fast, sampled = (cdep.fit_mixture(p, method=method) for method in ("map", "mcmc"))
             gap = np.abs(fast.weights - sampled.weights).max()

@@ -62,7 +62,7 @@ def per_study():
 def random_effects():
     tables = list(inputs.frames([(20_000, 10, 10)] * 6))
     studies = inputs.studies_of(tables)
-    (ours,) = side_by_side(lambda: cdep.meta.random_effects(studies))
+    (ours,) = side_by_side(lambda: cdep.meta.random_effects(studies, estimator="reml"))
     seconds = r_seconds("metafor", np.hstack([table for table, _ in tables]), 0, METAFOR)
     faster(
         "REML against metafor, scaled from 200 genes", ours, seconds and seconds * 100, least=200
@@ -73,9 +73,9 @@ def together():
     studies = inputs.studies_of(inputs.frames(inputs.PAPER_SIZED))
 
     def job(names):
-        methods = choose_methods(names, Options())
+        methods = choose_methods(names, Options()).methods
         panel = assemble(studies, methods, None)
-        return [method.combine(panel, None) for method in methods]
+        return [method.combine(panel) for method in methods]
 
     names = ["all", *METHODS]
     seconds = side_by_side(*(lambda name=name: job(name) for name in names), repeats=3)

@@ -11,6 +11,16 @@ permissions:
   contents: read
 
 jobs:
+  lint:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make lint
+      - run: cargo test --locked --package cdep-core
+
   # One abi3 wheel a platform. Vector code is chosen at run time, so no target-cpu is set.
   wheel:
     strategy:
