@@ -11,6 +11,7 @@ NAMES = (
     "kernels",
     "sweep",
     "methods",
+    "pooling",
     "commands",
     "many_studies",
     "reading",

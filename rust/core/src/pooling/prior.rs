@@ -7,7 +7,7 @@ use super::gene::{Gene, SIZES, TAUS, tau_squared};
 use super::moderator::Moderator;
 use super::score::Contrary;
 use super::tile::{Estimates, Scale, Tile};
-use crate::lanes::WIDTH;
+use crate::lanes::{WIDTH, each};
 use crate::{Error, Job, Result};
 
 /// Each round reads about this many genes at most, and takes so many steps of EM from where the
@@ -20,7 +20,7 @@ const WIDEST: f32 = 3.0;
 /// Made-up evidence that a study is typical, for one that shares few genes.
 const TYPICAL_GENES: f32 = 5.0;
 /// The made-up genes have half their say beside this many real ones.
-const FADING_GENES: f32 = 100.0;
+const FADING_GENES: f32 = 200.0;
 const FIRST_CONTRARY_SHARE: f32 = 0.1;
 const TILES_A_TASK: usize = 16;
 
@@ -83,7 +83,8 @@ impl Prior {
 }
 
 /// About four made-up genes with a heavy-tailed tau. They are the whole prior when genes are
-/// few, and keep any tau from being ruled out when they are many.
+/// few, and keep any tau from being ruled out when they are many. They fade fast,
+/// since what is left of them puts a floor under the strongest genes' p-values.
 #[inline(always)]
 fn made_up_genes() -> Floats {
     ONES / (Floats(TAUS) + 2.0)
@@ -127,7 +128,7 @@ pub fn fit(
             steps = STEPS_AFRESH;
         }
         (prior.weights.par_iter_mut().enumerate()).for_each(|(class, weights)| {
-            let likelihoods: Vec<_> = parts.iter().map(|part| &part[class][..]).collect();
+            let likelihoods: Vec<_> = parts.iter().flat_map(|part| &part[class]).collect();
             *weights = maximise(Floats(*weights), &likelihoods, steps).0;
         });
         if !last && studies > 2 {
@@ -141,22 +142,32 @@ pub fn fit(
 }
 
 /// EM for the weights of a mixture. Few genes are cheap, and get more steps.
-fn maximise(mut weights: Floats, likelihoods: &[&[Floats]], steps: usize) -> Floats {
-    let genes: usize = likelihoods.iter().map(|part| part.len()).sum();
+fn maximise(mut weights: Floats, likelihoods: &[&Floats], steps: usize) -> Floats {
+    let genes = likelihoods.len();
     let steps = (STEPS_FOR_FEW / genes.max(1)).min(50).max(steps);
-    let made_up = made_up_genes() * (FADING_GENES / (FADING_GENES + genes as f32));
-    widely!({
-        for _ in 0..steps {
-            let mut pull = Floats::default();
-            for &part in likelihoods {
-                for &likelihood in part {
-                    pull = pull + likelihood * (1.0 / (likelihood * weights).sum());
+    let made_up = made_up_genes() / (1.0 + (genes as f32 / FADING_GENES).powi(2));
+    // With genes in the lanes, no step sums across a vector. Spare lanes are zero.
+    let turned = |genes: &[&Floats]| -> [Floats; WIDTH] {
+        each(|tau| Floats::each(|lane| genes.get(lane).map_or(0.0, |gene| gene.0[tau])))
+    };
+    let tiles: Vec<_> = likelihoods.chunks(WIDTH).map(turned).collect();
+    for _ in 0..steps {
+        let mut pulls = [Floats::default(); WIDTH];
+        for tile in &tiles {
+            widely!({
+                let mut total = Floats::default();
+                for (&likelihood, &weight) in tile.iter().zip(&weights.0) {
+                    total = total + likelihood * weight;
                 }
-            }
-            weights = (weights * pull + made_up).shares();
+                let inverse = (ONES / total).where_positive(total, 0.0);
+                for (pull, &likelihood) in pulls.iter_mut().zip(tile) {
+                    *pull = *pull + likelihood * inverse;
+                }
+            });
         }
-        weights
-    })
+        weights = (weights * Floats::each(|tau| pulls[tau].sum()) + made_up).shares();
+    }
+    weights
 }
 
 struct Sample<'a, 'b> {
