@@ -25,14 +25,11 @@ def joint_false_discovery(p: Floats) -> Floats:
 
 def normal_tails(z: NDArray[Any]) -> Floats:
     """One-sided p-values, up and down; the smaller of the two keeps its full precision."""
-    from scipy.special import ndtr
-
-    smaller = ndtr(-np.abs(z, dtype=float))
+    smaller = _core.special.normal_tail(np.abs(z, dtype=float))
     return np.asarray(np.where([z > 0, z < 0], smaller, 1 - smaller))
 
 
 def normal_scores(p: Floats) -> Floats:
     """The inverse of `normal_tails`."""
-    from scipy.special import ndtri
-
-    return np.asarray(np.copysign(ndtri(p.min(axis=0).clip(1e-300, 0.5)), p[1] - p[0]))
+    size = _core.special.normal_score(p.min(axis=0).clip(1e-300, 0.5))
+    return np.asarray(np.copysign(size, p[1] - p[0]))

@@ -7,6 +7,7 @@ from cdep._core import affymetrix as affymetrix
 from cdep._core import enrichment as enrichment
 from cdep._core import pooling as pooling
 from cdep._core import regression as regression
+from cdep._core import special as special
 from cdep._core import text as text
 from cdep._runtime import Runtime
 from numpy.typing import NDArray

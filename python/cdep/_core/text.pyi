@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
-from cdep._arrays import Flags, Floats
+from cdep._arrays import Flags, Floats, Ints
 from numpy.typing import NDArray
 
 class _Span(Protocol):
@@ -21,8 +21,8 @@ def order(ids: Sequence[str]) -> tuple[NDArray[np.uintp], Flags]:
     """The stable sorted order, and for each place in it whether a new id starts there."""
 
 def hashes(ids: Sequence[str]) -> NDArray[np.uint64]: ...
-def shortest(values: Floats) -> list[str]:
-    """Each value in the fewest digits that read back exactly; NaN is empty."""
+def lines(cells: Sequence[Floats | tuple[Ints, list[str]]], rows: int) -> bytes:
+    """A column is numbers, written in full, or places among texts. NaN and -1 are empty."""
 
 def rows(span: _Span, most: int) -> list[tuple[int, list[str]]]:
     """The first rows that are not blank: the offset just past each, and its cells."""

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cdep._arrays import SIDES, Flags, Floats, Ints
+from cdep._core import special
 from cdep.enrichment.gene_lists import leading
 from cdep.enrichment.gene_sets import AnyGeneSets, load_gene_sets
 from cdep.enrichment.members import LARGEST, SMALLEST, Members, find_members
@@ -112,9 +113,7 @@ def _test(members: Members, called: Flags, names: NDArray[np.object_]) -> pd.Dat
 
 def upper_tail(overlap: Ints, sizes: Ints, drawn: int, total: int) -> Floats:
     """P(X >= overlap). scipy.stats would take longer to import than the whole report to write."""
-    from scipy.special import gammaln
-
-    log_factorial = gammaln(np.arange(total + 1) + 1)
+    log_factorial = special.log_gamma(np.arange(total + 1) + 1.0)
 
     def log_choose(n: Ints | int, k: Ints | int) -> Any:
         return log_factorial[n] - log_factorial[k] - log_factorial[n - k]

@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cdep._arrays import Arrays, Floats
+from cdep._core import special
 from cdep.enrichment.correlation import BETWEEN, DF, STEPS_PER_UNIT, WITHIN
 from cdep.enrichment.gene_sets import AnyGeneSets
 from cdep.enrichment.members import LARGEST, SMALLEST, Members
@@ -62,8 +63,6 @@ def by_rank(
 
 
 def _test(ranked: Ranked, arrays: Arrays) -> RankedEnrichment:
-    from scipy.special import stdtr
-
     members, scores = ranked.members, _tamed(ranked.values)
     sizes, others = members.sizes, 1 - members.sizes / len(scores)
     shift = (np.add.reduceat(scores[members.rows], members.starts) / sizes - scores.mean()) / others
@@ -79,7 +78,7 @@ def _test(ranked: Ranked, arrays: Arrays) -> RankedEnrichment:
     t = shift / np.sqrt(noise + max(scores.var() - 1, 0) * independent)
     df = np.where(np.isnan(correlation), _ASSUMED_DF, arrays[DF][0]) + arrays[DF][1]
     own = {"shift": shift, "correlation": correlation, "t": t}
-    p = 2 * stdtr(df, -np.abs(t))
+    p = 2 * special.student_tails(t, df)
     return ranked.result(shift > 0, own, p, np.abs(t), _NULLS[bool(arrays[DF][0])])
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cdep._arrays import Floats, Ints
 from cdep._core import text
 
 # A leading apostrophe is guarded too, so that reading can always take exactly one away.
@@ -26,9 +27,9 @@ def write_tsv(frame: pd.DataFrame, path: str | PathLike[str], *, index: bool = T
     """Numbers are written in full, and a missing value as an empty cell."""
     frame = frame.reset_index(allow_duplicates=True) if index else frame
     header = [_field(str(name)) for name in frame.columns]
-    rows = zip(*(_cells(column) for _, column in frame.items()), strict=True)
-    with Path(path).open("w", encoding="utf-8", newline="") as file:
-        file.write("\n".join(map("\t".join, (header, *rows))) + "\n")
+    lines = text.lines([_cells(column) for _, column in frame.items()], len(frame))
+    with Path(path).open("wb") as file:
+        file.writelines([("\t".join(header) + "\n").encode(), lines])
 
 
 def read_tsv(path: str | PathLike[str], kinds: Mapping[str, str]) -> pd.DataFrame:
@@ -46,16 +47,15 @@ def read_tsv(path: str | PathLike[str], kinds: Mapping[str, str]) -> pd.DataFram
     return frame
 
 
-def _cells(column: "pd.Series[Any]") -> list[str]:
+def _cells(column: "pd.Series[Any]") -> Floats | tuple[Ints, list[str]]:
     """Several times quicker than DataFrame.to_csv, which would be a third of a whole run."""
     if pd.api.types.is_float_dtype(column):
-        return text.shortest(np.ascontiguousarray(column.to_numpy(float, na_value=np.nan)))
+        return np.ascontiguousarray(column.to_numpy(float, na_value=np.nan))
     codes, distinct = column.factorize()
     fields = list(map(str, distinct.tolist()))
     if not pd.api.types.is_numeric_dtype(column) and _SPECIAL.search("\0".join(["", *fields])):
         fields = list(map(_field, fields))
-    cells: list[str] = np.array([*fields, ""], object)[codes].tolist()
-    return cells
+    return codes, fields
 
 
 def _field(cell: str) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cdep._arrays import Floats
+from cdep._core import special
 from cdep.errors import InputError, require_choice, require_whole
 from cdep.per_study.laplace import Point, Posterior, find_mode, posterior_mean
 
@@ -100,11 +101,10 @@ def _binned(p_values: ArrayLike) -> Binned:
 
 
 def _log_densities(log_weights: Floats, shapes: Floats, log_p: Floats, log_q: Floats) -> Floats:
-    from scipy.special import betaln
-
     b1, a2, b2, a3 = shapes
     a, b = np.array([[1, a2, a3], [b1, b2, 1]])[:, :, None]
-    return np.asarray(log_weights[:, None] - betaln(a, b) + (a - 1) * log_p + (b - 1) * log_q)
+    log_betas = special.log_gamma(a) + special.log_gamma(b) - special.log_gamma(a + b)
+    return np.asarray(log_weights[:, None] - log_betas + (a - 1) * log_p + (b - 1) * log_q)
 
 
 def _parameters(x: Floats) -> tuple[Floats, Floats]:
@@ -123,8 +123,6 @@ def _posterior(data: Binned) -> Posterior:
 
     Sums over bins use einsum, which unlike BLAS adds in one order at any thread count.
     """
-    from scipy.special import digamma, zeta
-
     log_p, log_q, counts = data.log_p, data.log_q, data.counts
     # The derivative of its component's log density by each parameter is a + b x this row.
     statistics = np.array([0 * log_p, 0 * log_p, log_q, log_p, log_q, log_p])
@@ -139,7 +137,8 @@ def _posterior(data: Binned) -> Posterior:
         value = (counts * (np.log(total) + peak)).sum() + WEIGHT_PRIOR @ log_weights
         value += SHAPE_PRIOR @ x[2:] - RATE_PRIOR @ shapes
         middle, outer = shapes[1:3], np.exp(log_weights[::2])
-        a = np.array([1, 1, 1, *middle * (digamma(middle.sum()) - digamma(middle)), 1])
+        digamma, trigamma, _ = np.array(list(map(special.polygammas, (*middle, middle.sum())))).T
+        a = np.array([1, 1, 1, *middle * (digamma[2] - digamma[:2]), 1])
         slopes = a[:, None] + np.array([0, 0, *shapes])[:, None] * statistics
         shares = (densities / total)[_OWNER]
         pulls = shares * slopes
@@ -154,7 +153,7 @@ def _posterior(data: Binned) -> Posterior:
             second[:2, :2] -= size * (np.diag(outer) - np.outer(outer, outer))
             own = likelihood[2:] - claimed[2:] * [1, 0, 0, 1] - RATE_PRIOR * shapes
             second[2:, 2:] += np.diag(own)
-            trigammas = zeta(2, middle.sum()) - np.diag(zeta(2, middle))
+            trigammas = trigamma[2] - np.diag(trigamma[:2])
             second[3:5, 3:5] += claimed[3] * np.outer(middle, middle) * trigammas
             return np.asarray(-second)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cdep._arrays import Arrays, Floats
+from cdep._core import special
 from cdep.fdr import false_discovery
 from cdep.model.design import LINEAR
 from cdep.model.results import StudyResult
@@ -55,9 +56,7 @@ class ModeratedTStep(Step):
 
 def one_sided(t: Floats, df: Floats) -> Floats:
     """Student's p-values, up and down; the smaller of the two keeps its full precision."""
-    from scipy.special import stdtr
-
-    smaller = stdtr(df, -np.abs(t))
+    smaller = special.student_tails(t.ravel(), df.ravel()).reshape(t.shape)
     return np.where([t > 0, t < 0], smaller, 1 - smaller)
 
 

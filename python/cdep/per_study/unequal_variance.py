@@ -51,11 +51,9 @@ class UnequalVariance:
 
     def discount(self, t: Floats) -> Floats:
         """By what each t is multiplied, so that its tail is the posterior mean of its tails."""
-        from scipy.special import ndtr, ndtri
-
         nodes = _T_STEP * np.arange(_T_NODES)
-        tails = ndtr(-nodes / np.sqrt(self.inflation)[..., None])
-        fair = -ndtri(np.einsum("ro,rot->ot", self.posterior, tails))
+        tails = _core.special.normal_tail(nodes / np.sqrt(self.inflation)[..., None])
+        fair = _core.special.normal_score(np.einsum("ro,rot->ot", self.posterior, tails))
         place = np.nan_to_num(np.abs(t) / _T_STEP, posinf=_T_NODES).clip(1, _T_NODES - 1)
         above = np.ceil(place).astype(np.intp)
         low, high = fair[self.level, above - 1], fair[self.level, above]

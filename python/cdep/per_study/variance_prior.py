@@ -3,6 +3,7 @@
 import numpy as np
 
 from cdep._arrays import Floats
+from cdep._core import special
 
 
 def fit_variance_prior(
@@ -14,34 +15,31 @@ def fit_variance_prior(
     whatever spread the log variances have beyond it belongs to the prior. With `trend`, the prior
     variance is a smooth function of it. All variances must be positive.
     """
-    from scipy import special
-
     if len(variances) < 2:
         return 0.0, variances
     levels = df.astype(np.intp)
     halves = np.maximum(np.arange(levels.max() + 1) / 2, 0.5)
-    centred = np.log(variances) - (special.digamma(halves) - np.log(halves))[levels]
+    digamma, trigamma, _ = np.array(list(map(special.polygammas, halves.tolist()))).T
+    centred = np.log(variances) - (digamma - np.log(halves))[levels]
     fitted, parameters = (
         (centred.sum() / len(centred), 1) if trend is None else _smooth(centred, trend)
     )
     spread = np.square(centred - fitted).sum() / max(len(centred) - parameters, 1)
-    excess = spread - special.zeta(2, halves)[levels].sum() / len(levels)
+    excess = spread - trigamma[levels].sum() / len(levels)
     if excess <= 0:
         common = variances.mean() if trend is None else np.exp(fitted)
         return np.inf, np.full(len(variances), common)
     half = _inverse_trigamma(float(excess))
-    prior = np.exp(fitted + special.digamma(half) - np.log(half))
+    prior = np.exp(fitted + special.polygammas(half)[0] - np.log(half))
     return 2 * half, np.full(len(variances), prior)
 
 
 def _inverse_trigamma(target: float) -> float:
     """Newton's method on the reciprocal, which is nearly straight (Smyth 2004, appendix)."""
-    from scipy.special import zeta
-
-    orders, root = np.array([2.0, 3.0]), 0.5 + 1 / target
+    root = 0.5 + 1 / target
     for _ in range(100):
-        trigamma, slope = zeta(orders, root).tolist()
-        step = trigamma * (trigamma / target - 1) / (2 * slope)
+        _, trigamma, slope = special.polygammas(root)
+        step = trigamma * (1 - trigamma / target) / slope
         root += step
         # The error after a step is about the step squared.
         if abs(step) < 1e-6 * root:

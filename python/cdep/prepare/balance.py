@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cdep._arrays import Flags, Floats
+from cdep._core import special
 from cdep.errors import InputError
 from cdep.prepare.covariates import MOST_LEVELS, Field, kind_of_field, read_field
 
@@ -105,13 +106,11 @@ def _compare_numbers(values: Floats, is_case: Flags) -> tuple[float, float]:
 
 def _compare_levels(values: Floats, is_case: Flags) -> tuple[float, float]:
     """Pearson's test, scaled to its mean under permutation, and the total variation distance."""
-    from scipy.special import chdtrc
-
     table, size = _counts(values, is_case), len(values)
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / size
     statistic = ((table - expected) ** 2 / expected).sum() * (size - 1) / size
     overlap = (table / table.sum(axis=1, keepdims=True)).min(axis=0).sum()
-    return float(chdtrc(table.shape[1] - 1, statistic)), float(1 - overlap)
+    return special.chi_square_tail(statistic, table.shape[1] - 1), float(1 - overlap)
 
 
 def _counts(values: Floats, is_case: Flags) -> Floats:

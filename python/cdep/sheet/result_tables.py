@@ -11,6 +11,7 @@ import pandas as pd
 
 from cdep._arrays import Floats
 from cdep.errors import InputError, listing
+from cdep.fdr import normal_scores, normal_tails
 from cdep.formats.frames import row_ids
 from cdep.formats.tables import name_key, read_table, to_numbers
 from cdep.genes.columns import PROBE_NAMES, gene_columns, may_name_genes
@@ -144,10 +145,8 @@ def _stated_errors(columns: _ByKey) -> Floats | None:
 def _one_sided(columns: _ByKey, change: Floats, errors: Floats | None) -> Floats:
     sided = all(name in columns for name in _SIDED)
     if errors is not None and not sided and columns.keys().isdisjoint(_P):
-        from scipy.special import ndtr
-
         z = change / np.where(errors > 0, errors, np.nan)
-        return np.asarray(ndtr([-z, z]))
+        return normal_tails(z)
     wanted = [[name] for name in _SIDED] if sided else [list(_P)]
     what = "raw p-values (P.Value or pvalue) or of standard errors"
     p = np.array([_required(columns, names, what) for names in wanted])
@@ -169,9 +168,7 @@ def _errors(change: Floats, p: Floats, known: Floats | None) -> Floats:
     errors = np.full(len(change), np.nan) if known is None else known.copy()
     tested = ~np.isnan(change + p).any(axis=0)
     if (lacking := tested & ~(np.isfinite(errors) & (errors > 0))).any():
-        from scipy.special import ndtri
-
-        z = -ndtri(p[:, lacking].min(axis=0).clip(1e-300, 0.5))
+        z = np.abs(normal_scores(p[:, lacking]))
         errors[lacking] = np.abs(change[lacking]) / np.maximum(z, _LEAST_Z)
         # Near a p of 1 that is a ratio of two rounded zeros, so the usual error is the least.
         vague = np.flatnonzero(lacking)[(z < _LEAST_Z) | (change[lacking] == 0)]

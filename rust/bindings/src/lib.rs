@@ -7,6 +7,7 @@ mod per_study;
 mod pooling;
 mod regression;
 mod runtime;
+mod special;
 mod text;
 
 #[pyo3::pymodule]
@@ -19,6 +20,7 @@ mod _core {
         per_study::{contrast, permutation_t, rank_product},
         pooling::pooling,
         regression::regression,
+        special::special,
         text::text,
     };
     #[pymodule_export]

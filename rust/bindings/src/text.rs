@@ -4,7 +4,7 @@
 pub mod text {
     use std::borrow::Cow;
 
-    use cdep_core::text::{self, Dialect, Fault, Wanted};
+    use cdep_core::text::{self, Column, Dialect, Fault, Wanted};
     use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
     use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
@@ -61,9 +61,29 @@ pub mod text {
         PyArray1::from_iter(py, ids.iter().map(|id| text::ids::hash(id)))
     }
 
+    #[derive(FromPyObject)]
+    enum Cells<'py> {
+        Numbers(PyReadonlyArray1<'py, f64>),
+        /// Each cell's place among the texts. A cell that has none is empty.
+        Coded(PyReadonlyArray1<'py, isize>, Vec<PyBackedStr>),
+    }
+
+    impl Cells<'_> {
+        fn column(&self) -> PyResult<Column<'_>> {
+            Ok(match self {
+                Self::Numbers(values) => Column::Numbers(values.as_slice()?),
+                Self::Coded(codes, texts) => {
+                    let text = |&code: &isize| texts.get(code as usize).map_or("", |text| &**text);
+                    Column::Texts(codes.as_slice()?.iter().map(text).collect())
+                }
+            })
+        }
+    }
+
     #[pyfunction]
-    fn shortest(values: PyReadonlyArray1<f64>) -> PyResult<Vec<String>> {
-        Ok(text::shortest(values.as_slice()?))
+    fn lines(py: Python<'_>, cells: Vec<Cells<'_>>, rows: usize) -> PyResult<Vec<u8>> {
+        let columns: Vec<_> = cells.iter().map(Cells::column).collect::<PyResult<_>>()?;
+        Ok(py.detach(|| text::lines(&columns, rows)))
     }
 
     #[pyfunction]

@@ -18,6 +18,7 @@ pub mod rank_product;
 pub mod ranking;
 pub mod regression;
 pub mod shuffle;
+pub mod special;
 mod tally;
 pub mod text;
 pub mod vectors;

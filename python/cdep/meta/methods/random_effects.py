@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cdep._arrays import Arrays, Floats, Ints
+from cdep._core import special
 from cdep.errors import InputError, require_choice
 from cdep.fdr import false_discovery, joint_false_discovery, normal_tails
 from cdep.formats.files import AnyPath
@@ -69,14 +70,12 @@ class HedgesStep(Step):
     designs = ANY
 
     def run(self, work: Work) -> Arrays:
-        from scipy.special import gammaln
-
         study, fitted = work.study, work.contrast
         if not isinstance(study.design, Groups):
             return {}
         plain = Contrast(**plain_fit(Samples(study.values, study.is_case, 0 * study.blocks)))
         half = np.where(plain.residual_df > 1, plain.residual_df / 2, np.nan)
-        correction = np.exp(gammaln(half) - gammaln(half - 0.5)) / np.sqrt(half)
+        correction = np.exp(special.log_gamma(half) - special.log_gamma(half - 0.5)) / np.sqrt(half)
         g = correction * ratio(fitted.fold_change, np.sqrt(plain.variance))
         variance = ratio(fitted.standard_error**2, plain.variance) + ratio(g**2, 2 * plain.size)
         return {"g": np.where(variance > 0, g, np.nan), "variance": variance}
@@ -170,10 +169,10 @@ class RandomEffects(Method[MetaResult]):
 
     def _notes(self, studies: Ints) -> Iterator[str]:
         """`studies` holds each gene's number of studies."""
-        from scipy.special import ndtri, stdtrit
-
         if not self.knapp_hartung or len(studies := studies[studies > 1]) == 0:
             return
+        from scipy.special import ndtri, stdtrit
+
         usual, p = int(np.median(studies)), USUAL_FDR / len(studies)
         if (needed := -stdtrit(usual - 1, p)) > _POWERLESS * -ndtri(p):
             yield (

@@ -7,6 +7,7 @@ import numpy as np
 from cdep import _core
 from cdep._arrays import Floats, Singles
 from cdep._runtime import runtime
+from cdep.fdr import normal_tails
 from cdep.meta.pooling.estimates import Estimates
 from cdep.meta.pooling.prior import Prior
 
@@ -48,10 +49,7 @@ class Pooled(Interval):
     @property
     def p(self) -> Floats:
         """Up and down x genes."""
-        from scipy.special import ndtr
-
-        smaller = ndtr(-np.abs(self.z))
-        return np.where([self.z > 0, self.z < 0], smaller, 1 - smaller)
+        return normal_tails(self.z)
 
 
 def pool(block: Estimates, prior: Prior, threads: int | None = None) -> Pooled:

@@ -8,4 +8,4 @@ mod writing;
 
 pub use cells::Dialect;
 pub use table::{Columns, Fault, Row, Wanted, columns, rows};
-pub use writing::shortest;
+pub use writing::{Column, lines};
