@@ -45,6 +45,22 @@ def test_kernels_release_the_gil_hear_ctrl_c_and_keep_logs_clean(call):
             process.kill()
 
 
+def test_ctrl_c_stops_the_kernels_of_studies_that_run_side_by_side():
+    code = """
+import cdep, signal, threading
+signal.signal(signal.SIGINT, signal.default_int_handler)
+studies, analyse = cdep.simulate(genes=5000).studies, cdep.meta.cdep
+threading.Timer(0.5, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+try:
+    analyse(studies, permutations=10_000_000)
+except KeyboardInterrupt:
+    for thread in set(threading.enumerate()) - {threading.main_thread()}:
+        thread.join()
+    print("all stopped")
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], timeout=60) == b"all stopped\n"
+
+
 @pytest.mark.parametrize(
     ("call", "label"),
     [

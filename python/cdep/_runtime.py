@@ -6,7 +6,9 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +17,8 @@ from cdep.errors import printable, require_whole
 MOST_THREADS = 1024
 _QUIET_SECONDS = 0.5
 _bars: dict[int, "_Bar"] = {}
+abandoned: ContextVar[threading.Event] = ContextVar("abandoned")
+"""Only the main thread hears Ctrl-C. It sets this, to stop the work that it gave to another."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,17 @@ def cache_directory() -> Path:
 @contextmanager
 def runtime(label: str, threads: int | None) -> Iterator[Runtime]:
     with progress(label) as report:
-        yield Runtime(thread_count(threads), report)
+
+        def poll(fraction: float) -> None:
+            stop_if_abandoned()
+            report(fraction)
+
+        yield Runtime(thread_count(threads), poll)
+
+
+def stop_if_abandoned() -> None:
+    if (event := abandoned.get(None)) and event.is_set():
+        raise CancelledError
 
 
 @contextmanager

@@ -2,17 +2,18 @@
 
 import pickle
 import tempfile
+import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
-from cdep._runtime import thread_count
+from cdep._runtime import abandoned, stop_if_abandoned, thread_count
 from cdep.errors import InputError
 
 Item = TypeVar("Item")
@@ -31,7 +32,7 @@ class DaskClient(Protocol):
 
 @dataclass(frozen=True)
 class Workers:
-    """With `reads_ahead`, threads get the next items ready while this one finishes the last."""
+    """With `reads_ahead`, threads get the next items ready while the last is being finished."""
 
     threads: int | None = None
     executor: Executor | None = None
@@ -64,7 +65,7 @@ class Workers:
         if self.executor is not None:
             return _elsewhere(items, partial(_both, ready, finish), self.executor)
         if self.reads_ahead:
-            return _here(items, ready, finish, min(thread_count(self.threads), _MOST_LOADERS))
+            return _here(items, ready, finish, self.threads)
         return (partial(_both, ready, finish, item) for item in items)
 
 
@@ -80,16 +81,43 @@ def _here(
     items: Iterable[Item],
     ready: Callable[[Item], Ready],
     finish: Callable[[Ready], Done],
-    loaders: int,
+    threads: int | None,
 ) -> Generator[Callable[[], Done]]:
-    """The kernels run from this thread, which alone hears Ctrl-C."""
-    from multiprocessing.pool import ThreadPool
+    """Unless `threads` is a limit, two items finish at once: one's Python, the other's kernel."""
+    turn = threading.Semaphore(1 if threads else 2)
 
-    # Its threads are daemons, so an interrupted run does not wait for a download.
-    with ThreadPool(loaders) as pool:
-        started = (pool.apply_async(ready, (item,)) for item in items)
-        for loading in _ahead(started, loaders, deque()):
-            yield partial(_both, type(loading).get, finish, loading)
+    def work(item: Item) -> Done:
+        loaded = ready(item)
+        with turn:
+            stop_if_abandoned()
+            return finish(loaded)
+
+    return side_by_side(work, items, 1 + min(thread_count(threads), _MOST_LOADERS))
+
+
+def side_by_side(
+    work: Callable[[Item], Done], items: Iterable[Item], threads: int
+) -> Generator[Callable[[], Done]]:
+    """As `Workers.spread`. The threads are daemons, so Ctrl-C does not wait for a download."""
+    stop = threading.Event()
+
+    def fulfil(future: Future[Done], item: Item) -> None:
+        abandoned.set(stop)
+        try:
+            future.set_result(work(item))
+        except BaseException as error:
+            future.set_exception(error)
+
+    def start(item: Item) -> Future[Done]:
+        future: Future[Done] = Future()
+        threading.Thread(target=fulfil, args=(future, item), daemon=True).start()
+        return future
+
+    try:
+        for future in _ahead(map(start, items), threads - 1, deque()):
+            yield future.result
+    finally:
+        stop.set()
 
 
 def _elsewhere(

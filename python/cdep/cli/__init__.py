@@ -1,5 +1,6 @@
 """The `cdep` command. Each subcommand imports the heavy parts only when it runs."""
 
+import atexit
 import gc
 import os
 import signal
@@ -75,3 +76,7 @@ def main() -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # Imports make many objects and no garbage.
         gc.set_threshold(100_000)
+        # The process is about to end, so its last collections would be wasted.
+        atexit.register(gc.freeze)
+        # A thread that is back from native code should soon be able to start more.
+        sys.setswitchinterval(0.001)

@@ -42,7 +42,7 @@ _NOT_TEXT = (
     "this is not text (it may be damaged, an archive or another program's format). "
     "Save the table as CSV UTF-8, TSV or xlsx."
 )
-_FIRST_CHUNK, _CHUNK = 1 << 16, 1 << 22
+_FIRST_CHUNK, _CHUNK = 1 << 16, 1 << 20
 
 AnyPath = str | PathLike[str]
 T = TypeVar("T")

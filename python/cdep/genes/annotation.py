@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import filterfalse
 from pathlib import Path
 
@@ -70,7 +71,7 @@ def through_file(path: Path, ids: list[str], measured_on: set[str], *, keep_mult
         )
     platform = platforms[name]
     if isinstance(platform, Platform):
-        return _through(platform, ids, keep_multi)
+        return _through(platform, tuple(ids), keep_multi)
     if is_geo_file(path) and _are_genes(ids):
         return Naming()
     raise InputError(
@@ -79,7 +80,9 @@ def through_file(path: Path, ids: list[str], measured_on: set[str], *, keep_mult
     )
 
 
-def _through(platform: Platform, ids: list[str], keep_multi: bool) -> Naming:
+@lru_cache(2)
+def _through(platform: Platform, ids: tuple[str, ...], keep_multi: bool) -> Naming:
+    """Studies on one platform mostly list the same probes."""
     gene_of, decision = platform.genes_of(ids, keep_multi=keep_multi)
     return Naming(gene_of, platform.symbols, platform.kind, (decision,))
 
@@ -95,7 +98,7 @@ def within_series(series: Deposit, name: str, ids: list[str], *, keep_multi: boo
                 for probe, genes in platform.measured.items()
             }
             platform = replace(platform, measured=measured)
-        return _through(platform, ids, keep_multi)
+        return _through(platform, tuple(ids), keep_multi)
     return as_probes(name, ids)
 
 

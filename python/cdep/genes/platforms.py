@@ -5,6 +5,7 @@ from collections.abc import KeysView, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, filterfalse
+from operator import itemgetter
 
 import pandas as pd
 
@@ -26,7 +27,7 @@ _LEAST_SHARE_FOUND = 0.25
 Genes = list[tuple[str, ...]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Platform:
     """`measured` has each probe, in lower case, with its genes, which are ids of `kind`."""
 
@@ -45,7 +46,9 @@ class Platform:
         """Each probe once for each of its genes."""
         return _pairs(list(self.measured), list(self.measured.values()))
 
-    def genes_of(self, ids: list[str], *, keep_multi: bool) -> tuple["pd.Series[str]", Decision]:
+    def genes_of(
+        self, ids: Sequence[str], *, keep_multi: bool
+    ) -> tuple["pd.Series[str]", Decision]:
         """The genes of a study's rows, indexed by the rows' own spelling of their ids."""
         rows = list(dict.fromkeys(ids))
         listed = list(map(self.measured.get, map(str.lower, rows)))
@@ -207,11 +210,15 @@ def _assembled(
 
 def _symbols(genes: Genes, symbols: Genes) -> "pd.Series[str]":
     # Symbols of a probe with several genes may be in another order, so the others outrank them.
-    pairs = dict.fromkeys(zip(symbols, genes, strict=True))
-    named: dict[str, str] = {}
-    for size, names, ids in sorted(((len(ids), names, ids) for names, ids in pairs), reverse=True):
-        if size == len(names):
-            named.update(zip(ids, names, strict=True))
+    pairs = [
+        pair
+        for pair in dict.fromkeys(zip(symbols, genes, strict=True))
+        if len(pair[0]) == len(pair[1])
+    ]
+    several = sorted(((len(ids), names, ids) for names, ids in pairs if len(ids) > 1), reverse=True)
+    named = {id_: name for _, names, ids in several for id_, name in zip(ids, names, strict=True)}
+    alone = [(ids[0], names[0]) for names, ids in pairs if len(ids) == 1]
+    named.update(sorted(alone, key=itemgetter(1), reverse=True))
     changes, _ = corrections(list(named.values()), SYMBOL, None)
     series = pd.Series(named, dtype=object)
     return series.map(lambda name: changes.get(name, name) or None).dropna() if changes else series

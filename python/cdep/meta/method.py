@@ -210,7 +210,8 @@ def assemble(
     gene_info: AnyPath | None = None,
 ) -> Panel:
     """The panel that `methods` need, of studies that are in memory."""
-    assembly = Assembly(with_options(None, gene_info=gene_info), Workers(threads))
+    workers = Workers(threads, reads_ahead=True)
+    assembly = Assembly(with_options(None, gene_info=gene_info), workers)
     assembly.settle(members_of(studies))
     usable, _ = (methods if isinstance(methods, Choice) else Choice(methods)).fitting(
         assembly.designs

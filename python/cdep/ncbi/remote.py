@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
+from cdep._workers import side_by_side
 from cdep.errors import InputError, listing
 from cdep.io import Sources
 from cdep.ncbi.download import REQUESTS_A_SECOND, Download, NotFoundError, download
@@ -86,9 +86,7 @@ def _matrices(
         raise InputError(f"{series} has no matrix for {platform}, only {listing(names)}.")
     names = [name] if platform else names
     try:
-        # Its threads are daemons, so an interrupted run does not wait for a download.
-        with ThreadPool(REQUESTS_A_SECOND) as pool:
-            return pool.map(fetch, names)
+        return [path() for path in side_by_side(fetch, names, REQUESTS_A_SECOND)]
     except NotFoundError as error:
         raise InputError(f"{error} Check that {accession} is right, and public.") from None
 

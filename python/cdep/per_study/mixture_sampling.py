@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from cdep._arrays import Floats
+from cdep._runtime import stop_if_abandoned
 from cdep.per_study.laplace import Posterior, whitening
 
 CHAINS = 4
@@ -90,6 +91,7 @@ def _interruptible() -> Iterator[Callable[[Any, Any], None]]:
 
     def count_draw(trace: Any, draw: Any) -> None:
         nonlocal drawn, cut_short
+        stop_if_abandoned()
         if cut_short := draw.chain != drawn // (TUNING + DRAWS):
             raise KeyboardInterrupt
         drawn += 1

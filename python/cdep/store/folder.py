@@ -41,12 +41,10 @@ def save_results(results: Results, folder: Path, exports: Exports) -> None:
     owners = {"run": results.arrays} | {name: result.arrays for name, result in results.items()}
     owners["effects"] = _packed(results.main)
     with staged(folder) as stage, ThreadPoolExecutor(1) as beside:
-        arrays = beside.submit(_write_arrays, owners, stage / _ARRAYS)
-        for name, table in tables.items():
-            write_tsv(table, stage / f"{name}.tsv", index=False)
+        data = beside.submit(_write_data, tables, owners, stage)
         for name, export in exports.items():
             export(results, stage / name)
-        known = {_ARRAYS: arrays.result()}
+        known = data.result()
         record = {
             "format_version": FORMAT_VERSION,
             **results.record,
@@ -98,15 +96,24 @@ def _kinds(table: pd.DataFrame) -> dict[str, str]:
     }
 
 
-def _write_arrays(owners: Mapping[str, Arrays], path: Path) -> str:
-    """As numpy.savez, but with no time of writing, which would vary. Returns the checksum."""
+def _write_data(
+    tables: Mapping[str, pd.DataFrame], owners: Mapping[str, Arrays], folder: Path
+) -> dict[str, str]:
+    """Returns each file's checksum."""
+    for name, table in tables.items():
+        write_tsv(table, folder / f"{name}.tsv", index=False)
+    _write_arrays(owners, folder / _ARRAYS)
+    return {name: checksum(folder / name) for name in (*(f"{n}.tsv" for n in tables), _ARRAYS)}
+
+
+def _write_arrays(owners: Mapping[str, Arrays], path: Path) -> None:
+    """As numpy.savez, but with no time of writing, which would vary."""
     with zipfile.ZipFile(path, "w") as archive:
         for owner, arrays in owners.items():
             for name, array in arrays.items():
                 member = zipfile.ZipInfo(f"{owner}.{name}.npy")
                 with archive.open(member, "w", force_zip64=True) as file:
                     np.save(file, np.ascontiguousarray(array), allow_pickle=False)
-    return checksum(path)
 
 
 def load_results(folder: str | PathLike[str]) -> Results:

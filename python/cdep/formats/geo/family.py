@@ -55,9 +55,8 @@ def read_platform_tables(path: Path) -> dict[str, Grid]:
     data = read_text_bytes(path, enough=lambda part: bool(_PLATFORM_END.search(part)))
     if b"\n^SERIES" in data[: data.find(b"^PLATFORM")].upper() or b"^PLATFORM" not in data:
         return dict(read_soft(path, values=False).tables)
-    if end := _PLATFORM_END.search(data):
-        data = data[: end.end()]
-    platforms = [entity for entity in entities(data) if entity.kind == "platform"]
+    end = _PLATFORM_END.search(data)
+    platforms = [e for e in entities(data, end.end() if end else None) if e.kind == "platform"]
     return {entity.name: table for entity in platforms if (table := _platform_table(entity))}
 
 

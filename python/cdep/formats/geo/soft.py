@@ -40,24 +40,24 @@ class Entity:
             )
 
 
-def entities(data: bytes) -> list[Entity]:
-    found = []
-    start = data.find(b"^")
+def entities(data: bytes, end: int | None = None) -> list[Entity]:
+    found, end = [], end or len(data)
+    start = data.find(b"^", 0, end)
     while start >= 0:
-        stop = _next_entity(data, start)
+        stop = _next_entity(data, start, end)
         if head := _ENTITY.match(data, start):
             kind, name = (part.decode(errors="replace").strip() for part in head.groups())
             found.append(_entity(kind.lower(), name, Span(data, start, stop)))
-        start = stop if stop < len(data) else -1
+        start = stop if stop < end else -1
     return found
 
 
-def _next_entity(data: bytes, start: int) -> int:
+def _next_entity(data: bytes, start: int, end: int) -> int:
     # Looking for the one rare byte is many times faster than for a line break followed by it.
-    while (start := data.find(b"^", start + 1)) >= 0:
+    while (start := data.find(b"^", start + 1, end)) >= 0:
         if data[start - 1] == ord("\n"):
             return start
-    return len(data)
+    return end
 
 
 def _entity(kind: str, name: str, span: Span) -> Entity:
