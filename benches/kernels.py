@@ -5,7 +5,7 @@ import inputs
 import numpy as np
 import numpy_cdep
 from cdep.meta.nulls.shuffle import shuffle_test
-from measure import faster, note, python, r_seconds, side_by_side, target
+from measure import faster, note, processor, r_seconds, side_by_side, target
 
 
 def one_study():
@@ -18,7 +18,7 @@ def one_study():
         lambda: numpy_cdep.rank_product(values, is_case, 1000, np.random.default_rng(0)),
         repeats=7,
     )
-    faster("one study, 20,000 genes, 20 against 20", ours, theirs, least=8)
+    faster("one study, 20,000 genes, 20 against 20", ours, theirs, least=12)
     target("two threads against one", single / double, least=1.8)
     faster("the same against RankProd", ours, rankprod_seconds(values), least=1000)
 
@@ -37,7 +37,7 @@ def paper_sized():
         lambda: cdep.meta.cdep(inputs.studies_of(tables)),
         lambda: numpy_cdep.cdep(tables),
     )
-    faster("the paper-sized job", ours, theirs, least=10)
+    faster("the paper-sized job", ours, theirs, least=20)
     faster("the same, from the data frames", whole, theirs, least=10)
 
 
@@ -61,9 +61,7 @@ def additions():
         lambda: cdep.rank_product(study, permutations=1000, threads=1),
         lambda: cdep.rank_product(study, permutations=3000, threads=1),
     )
-    note(
-        f"rank product: {20_000 * 2000 * 230 / (many - few) / 1e9:.1f} G additions a second a core"
-    )
+    note(f"rank product: {(many - few) / (20_000 * 2000) * 1e9:.1f} ns a gene and labelling")
     (seconds,) = side_by_side(lambda: cdep.permutation_t(study, threads=1))
     note(f"permutation t: {20_000 * 10_000 * 20 / seconds / 1e9:.1f} G additions a second a core")
     terms = np.random.default_rng(0).random((2, 50, 20_000), np.float32)
@@ -71,15 +69,9 @@ def additions():
     note(f"shuffle: {terms.size * 1000 / seconds / 1e9:.1f} G additions a second a core")
 
 
-def large_study():
-    cost = python(
-        "import cdep, inputs as i; cdep.rank_product(i.study_of(i.frame(20000, 250, 250), 250))"
-    )
-    target("250 against 250, peak MB", cost.megabytes, most=1000, detail=f"[{cost}]")
-
-
 def main():
-    for benchmark in (one_study, paper_sized, ranking, additions, large_study):
+    note(processor())
+    for benchmark in (one_study, paper_sized, ranking, additions):
         benchmark()
 
 

@@ -1,6 +1,7 @@
 """What the benchmarks share: clocks, peers, and the line that each target prints."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -9,8 +10,29 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from cdep._runtime import thread_count
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 CDEP = [sys.executable, "-m", "cdep"]
+_SLOW_BLAS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
+# These would slow the NumPy peers. OpenBLAS has already read them, so the script starts again.
+if os.environ.keys() & _SLOW_BLAS:
+    kept = {name: value for name, value in os.environ.items() if name not in _SLOW_BLAS}
+    os.execve(sys.executable, sys.orig_argv, kept)
+
+
+def processor():
+    """Its name, its widest vectors, and the cores that this process may use."""
+    info = Path("/proc/cpuinfo")
+    lines = [line.partition(":") for line in info.read_text().splitlines()] if info.exists() else []
+    facts = {name.strip(): value.strip() for name, _, value in lines}
+    flags = facts.get("flags", facts.get("Features", "")).split()
+    known = {"avx512bw": "AVX-512", "avx2": "AVX2", "asimd": "NEON"}
+    vectors = [name for flag, name in known.items() if flag in flags]
+    name = facts.get("model name") or platform.processor() or platform.machine()
+    family = [f"family {facts['cpu family']}"] if "cpu family" in facts else []
+    return ", ".join([name, *family, *vectors[:1], f"{thread_count(None)} cores"])
 
 
 def side_by_side(*jobs, repeats=5, seconds=20):

@@ -7,9 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from measure import processor
+
 NAMES = (
     "kernels",
     "sweep",
+    "cohorts",
     "methods",
     "pooling",
     "commands",
@@ -25,6 +28,7 @@ NAMES = (
 def main():
     if unknown := set(sys.argv[1:]) - set(NAMES):
         sys.exit(f"No benchmark is called {unknown.pop()!r}. There are: {', '.join(NAMES)}.")
+    print(f"On {processor()}")
     failed = []
     for name in sys.argv[1:] or NAMES:
         print(f"\n{name}", flush=True)

@@ -1,15 +1,19 @@
-"""The rank product over many shapes, beside the NumPy baseline where that can run."""
+"""The rank product over many shapes, beside the NumPy baseline."""
 
 import cdep
 import inputs
 import numpy as np
 import numpy_cdep
-from measure import faster, note, python, side_by_side, target
+from measure import faster, note, processor, side_by_side, target
 
 SHAPES = [
     (500, 3, 3),
     (500, 20, 20),
     (500, 100, 100),
+    (1000, 3, 3),
+    (1000, 8, 8),
+    (1358, 47, 47),
+    (2000, 56, 56),
     (3000, 4, 5),
     (5000, 3, 60),
     (7000, 50, 50),
@@ -20,8 +24,6 @@ SHAPES = [
     (60_000, 3, 3),
     (60_000, 15, 12),
 ]
-# The baseline would need 20 GB and more for these.
-LARGE_SHAPES = [(5000, 500, 500), (60_000, 60, 60)]
 AWKWARD = {
     "one decimal": ({"decimals": 1}, None),
     "two decimals": ({"decimals": 2}, None),
@@ -41,7 +43,8 @@ def shape(genes, cases, controls):
         lambda: numpy_cdep.rank_product(values, is_case, 1000, np.random.default_rng(0)),
         seconds=4,
     )
-    faster(f"{genes:,} genes, {cases} against {controls}", ours, theirs, least=5)
+    least = 6 if genes >= 1000 else 5
+    faster(f"{genes:,} genes, {cases} against {controls}", ours, theirs, least=least)
 
 
 def awkward(label, size, options, blocks):
@@ -56,15 +59,12 @@ def awkward(label, size, options, blocks):
 
 
 def main():
+    note(processor())
     for genes, cases, controls in SHAPES:
         shape(genes, cases, controls)
     for size in (20, 4):
         for label, (options, blocks) in AWKWARD.items():
             awkward(label, size, options, blocks)
-    for genes, cases, controls in LARGE_SHAPES:
-        study = f"inputs.study_of(inputs.frame({genes}, {cases}, {controls}), {cases})"
-        cost = python(f"import cdep, inputs; cdep.rank_product({study})")
-        note(f"{genes:,} genes, {cases} against {controls}, a whole process: {cost}")
 
 
 if __name__ == "__main__":

@@ -127,6 +127,21 @@ def test_sparse_pairs_depend_on_neither_threads_nor_seed(null, permutations):
     assert_array_equal(sides(one, "rank_product"), sides(reseeded, "rank_product"))
 
 
+@pytest.mark.parametrize("method", [cdep.meta.cdep, cdep.meta.rank_product])
+def test_methods_name_the_sparse_studies_and_bear_genes_that_no_pair_measured(method):
+    values = np.random.default_rng(4).normal(size=(60, 246))
+    values[:20, :240] = np.nan
+    for gene in range(20):
+        values[gene, [gene, gene + 20, gene + 200]] = [2, 1, 0]
+    large = study_of(values[:, :240], [(120, 120)], "large")
+    studies = [large, study_of(values[:, 240:], [(3, 3)], "small")]
+    assert cdep.rank_product(large, permutations=50).table["p_up"].isna().any()
+    result = method(studies, permutations=50)
+    assert result.summary["studies_with_sparse_pairs"] == ["large"]
+    assert result.table.filter(regex="^(fdr|score|rank_product)_").notna().all(axis=None)
+    assert "studies_with_sparse_pairs" not in method(studies, permutations=50, pairs="all").summary
+
+
 def test_with_sparse_pairs_random_labels_call_nothing():
     result = cdep.rank_product(large_study([(150, 100)], gaps=0.05, genes=1000))
     assert result.significant().empty

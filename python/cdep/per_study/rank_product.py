@@ -50,12 +50,12 @@ def rank_product(
     columns = {name: found[name] for name in ("p", "pfp", "fdr")}
     products = np.exp(found["log_rank_product"])
     result = work.tabulate("rank_product", {"rank_product": products, **columns})
-    return replace(result, pairs="sparse" if found["sparse"] else "all")
+    return replace(result, pairs="all" if found["all_pairs"] else "sparse")
 
 
 @dataclass(frozen=True)
 class RankProductStep(Step):
-    """Among its arrays, `sparse` says whether some pairs were left out.
+    """Among its arrays, `all_pairs` says whether every pair was compared.
 
     `guarded` allows for a small group that is the noisier, as the methods across studies do.
     """

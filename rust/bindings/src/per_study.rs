@@ -45,7 +45,7 @@ pub fn contrast<'py>(py: Python<'py>, study: Study) -> PyResult<Bound<'py, PyDic
         .into_py_dict(py)
 }
 
-/// Each array but `sparse` has a row for up and a row for down. Without `prior_df`, genes are shuffled.
+/// Each array but `all_pairs` has a row for up and a row for down. Without `prior_df`, genes are shuffled.
 #[pyfunction]
 pub fn rank_product<'py>(
     py: Python<'py>,
@@ -94,7 +94,7 @@ pub fn rank_product<'py>(
     ];
     let arrays = arrays.map(|(name, up, down)| (name, both_sides(py, &up, &down)));
     let arrays = arrays.into_py_dict(py)?;
-    arrays.set_item("sparse", arr0(is_sparse).into_pyarray(py))?;
+    arrays.set_item("all_pairs", arr0(!is_sparse).into_pyarray(py))?;
     Ok(arrays)
 }
 

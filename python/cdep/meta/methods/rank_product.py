@@ -106,7 +106,8 @@ class PairedRanksStep(Step):
         constant = constant_genes(work)
         narrowing = np.sqrt(1 - constant.mean()) if self.rank_product.null == "labels" else 1.0
         return {
-            "log_rank_product": found["log_rank_product"],
+            # Sparse pairs may miss a gene that few samples have.
+            "log_rank_product": np.nan_to_num(found["log_rank_product"], nan=log_median),
             "pairs": pairs,
             "log_median": np.array(log_median),
             "term": np.where(constant, 0, found["score"] - origin) * weight * narrowing,
