@@ -12,8 +12,10 @@ from cdep.meta.pooling.estimates import Estimates
 
 _MEDIAN_SCORE = 0.6745
 _BULK = 3.0
-# The share of scores beyond 2 is about 0.05, and chance alone takes it up to the first of these.
-_WIDESPREAD = (0.15, 0.2)
+# Variance beyond this is all put down to chance, since uncorrected it gives mostly false calls.
+_TOLERATED = 1.3
+# On real noise, chance and sparse changes took the share of scores outside the bulk to the first.
+_WIDESPREAD = (0.07, 0.09)
 
 
 class Spread(NamedTuple):
@@ -64,5 +66,5 @@ def chance_inflation(z: Singles, information: float) -> float:
     if len(bulk) == 0:
         return 1.0
     variance = max(float(np.median(bulk)) / _MEDIAN_SCORE, 1) ** 2
-    chance = np.interp((sizes > 2).mean(), _WIDESPREAD, (1, 0)) / max(information, 1)
-    return float(variance**chance)
+    chance = max(variance ** (1 / max(information, 1)), variance / _TOLERATED)
+    return float(chance ** np.interp(1 - len(bulk) / len(sizes), _WIDESPREAD, (1, 0)))
