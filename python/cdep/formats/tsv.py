@@ -23,13 +23,15 @@ def as_text(cell: str) -> str:
     return "'" + cell if cell.lstrip(" ").startswith(_RISKY) else cell
 
 
-def write_tsv(frame: pd.DataFrame, path: str | PathLike[str], *, index: bool = True) -> None:
+def write_tsv(
+    frame: pd.DataFrame, path: str | PathLike[str], *, index: bool = True, append: bool = False
+) -> None:
     """Numbers are written in full, and a missing value as an empty cell."""
     frame = frame.reset_index(allow_duplicates=True) if index else frame
     header = [_field(str(name)) for name in frame.columns]
     lines = text.lines([_cells(column) for _, column in frame.items()], len(frame))
-    with Path(path).open("wb") as file:
-        file.writelines([("\t".join(header) + "\n").encode(), lines])
+    with Path(path).open("ab" if append else "wb") as file:
+        file.writelines([("\t".join(header) + "\n").encode() * (not append), lines])
 
 
 def read_tsv(path: str | PathLike[str], kinds: Mapping[str, str]) -> pd.DataFrame:

@@ -67,6 +67,8 @@ class Method(Generic[Result]):
 
     name: ClassVar[str]
     title: ClassVar[str]
+    list_name: ClassVar[str] = ""
+    """What its calls are called, if they belong on a report's first screen."""
     result_type: ClassVar[type[Any]] = MetaResult
 
     def __init_subclass__(cls) -> None:
@@ -163,6 +165,7 @@ class Method(Generic[Result]):
         listed = slice(None) if found.listed is None else found.listed
         joint = found.joint_fdr
         tested = ~np.isnan(np.fmin(*found.p)) if found.tested is None else found.tested
+        shared: Arrays = {"joint_fdr": joint, "tested": tested, "pooled_z": panel.pooled.z}
         made: Result = self.result_type(
             self.name,
             found.hypothesis,
@@ -171,7 +174,7 @@ class Method(Generic[Result]):
             asdict(self),
             found.summary,
             (*found.notes, *panel.notes),
-            {**found.arrays, "joint_fdr": joint[:, listed], "tested": tested[listed]},
+            {**found.arrays, **{name: each[..., listed] for name, each in shared.items()}},
             cutoffs,
             panel.former_symbols,
         )

@@ -1,4 +1,8 @@
-"""A figure as data. matplotlib draws it for notebooks and print, and a script for the report."""
+"""A figure as data. matplotlib draws it for notebooks and print, and a script for the report.
+
+An array of two dimensions, in a mark or a column, has a row for each of several genes. One such
+chart thus holds all those genes' charts, and one row is drawn at a time.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +17,8 @@ from cdep._arrays import SIDES, Floats, Ints
 UP, DOWN, BOTH = "#D55E00", "#0072B2", "#CC79A7"
 INK, GREY, PALE = "#222222", "#8A8A8A", "#C8C8C8"
 DIRECTIONS = {"up": UP, "down": DOWN, "both": BOTH}
-SERIES = (DOWN, UP, "#009E73", BOTH, "#E69F00", "#56B4E9")
+CASES = "#009E73"
+SERIES = (DOWN, UP, CASES, BOTH, "#E69F00", "#56B4E9")
 DIVERGING = ("#053061", "#4393C3", "#FFFFFF", "#E0803C", "#7F2704")
 MOST_SERIES = 2 * len(SERIES)
 LEAST_SHOWN_FDR = 1e-8
@@ -31,17 +36,21 @@ class Axis:
     ticks: Sequence[float] | None = None
     names: Sequence[str] = ()
     slanted: bool = False
+    above: bool = False
 
 
 @dataclass(frozen=True)
 class Mark:
-    """One layer. Segments and boxes run from (x, y) to (x2, y2).
+    """One layer. Segments, boxes and diamonds run from (x, y) to (x2, y2).
 
-    `label` names the layer in the legend. `texts` are written for kind "text", and otherwise
-    shown under the pointer. `genes` are the ids that a click on each point opens.
+    A square's area goes with its x2, and the largest is `size` wide. `label` names the layer in
+    the legend. `texts` are written above their places for "text", on them for "names", and are
+    otherwise shown under the pointer. `genes` are the ids that a click on each point opens.
     """
 
-    kind: Literal["line", "points", "segments", "boxes", "text"]
+    kind: Literal[
+        "line", "points", "rings", "squares", "segments", "boxes", "diamonds", "text", "names"
+    ]
     x: ArrayLike
     y: ArrayLike
     x2: ArrayLike = 0.0
@@ -54,9 +63,30 @@ class Mark:
     genes: Sequence[str] = ()
 
     def coordinates(self) -> Floats:
-        """x, y, x2 and y2 as four rows."""
-        given = (np.atleast_1d(np.asarray(v, float)) for v in (self.x, self.y, self.x2, self.y2))
+        """x, y, x2 and y2 as four rows, for one gene."""
+        given = (np.ravel(v).astype(float) for v in (self.x, self.y, self.x2, self.y2))
         return np.array(np.broadcast_arrays(*given))
+
+
+@dataclass(frozen=True)
+class Column:
+    """Text beside the y axis's ticks. A row's form, such as "{0:.2f}", is filled from `numbers`.
+
+    An array that has run out gives its last number. A row that lacks a number shows `blank`.
+    """
+
+    heading: str
+    forms: Sequence[str]
+    numbers: Sequence[Floats] = ()
+    blank: str = ""
+    left: bool = False
+
+    def texts(self) -> list[str]:
+        filled = (
+            form.format(*(each.take(row, mode="clip") for each in self.numbers))
+            for row, form in enumerate(self.forms)
+        )
+        return [self.blank if "nan" in t else t.replace("-", "\N{MINUS SIGN}") for t in filled]
 
 
 @dataclass(frozen=True)
@@ -83,6 +113,7 @@ class Chart:
     title: str = ""
     cells: Cells | None = None
     height: float = 260
+    columns: Sequence[Column] = ()
 
 
 @dataclass(frozen=True)

@@ -94,6 +94,11 @@ class MetaResult:
         """Up and down x the table's rows: FDRs over both directions. `fdr` is the smaller."""
         return self._by_row("joint_fdr")
 
+    @property
+    def pooled_z(self) -> Floats | None:
+        """For each row, the pooled test's normal score. An earlier version's folder has none."""
+        return self._by_row("pooled_z") if "pooled_z" in self.arrays else None
+
     def significant(
         self, fdr: float | None = None, *, min_fold_change: float | None = None
     ) -> pd.DataFrame:

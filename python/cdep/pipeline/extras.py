@@ -8,12 +8,14 @@ from cdep.errors import InputError
 from cdep.model.run import Results
 from cdep.pipeline.pathways import untested, with_pathways
 from cdep.plots import write_cdt
-from cdep.report import write_html, write_xlsx
+from cdep.report import write_effects, write_html, write_study_table, write_xlsx
 from cdep.store.folder import Exports
 
 FILES = {
     "report": "report.html",
     "xlsx": "results.xlsx",
+    "effects": "effects.tsv",
+    "study_table": "study_table.tsv",
     "rnk": "ranking.rnk",
     "kegg": "kegg_colours.txt",
     "cdt": "heat_map.cdt",
@@ -21,6 +23,8 @@ FILES = {
 _WRITERS: Exports = {
     "report": write_html,
     "xlsx": write_xlsx,
+    "effects": write_effects,
+    "study_table": write_study_table,
     "rnk": write_rnk,
     "kegg": write_kegg_colours,
     "cdt": write_cdt,

@@ -82,16 +82,16 @@ class Job:
             )
             methods, notes = self.choice.fitting(assembly.designs)
             self.cutoffs.require_fitting(next(iter(assembly.designs.values())).effect)
-            panel = assembly.panel(steps_of(methods), quality.STEPS)
+            panel = assembly.panel(steps_of(methods), (*quality.STEPS, *record.STEPS))
             found = {method.name: method.combine(panel, self.cutoffs) for method in methods}
-            assessed, main = quality.assess(panel), found[methods[0].name]
+            assessed = quality.assess(panel)
             results = Results(
                 found,
                 record.studies_table(assembly, panel, assessed),
                 record.samples_table(assembly, assessed),
                 self._tables(panel, methods, found, rows),
                 self._record(question, rows, methods, notes) | record.of_studies(assembly, panel),
-                record.arrays_of(panel, main) | null_arrays(panel, self.options.seed),
+                record.arrays_of(panel, found) | null_arrays(panel, self.options.seed),
             )
         results = self.extras.add_pathways(results)
         if folder is not None:

@@ -2,7 +2,7 @@
 
 import os
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from textwrap import shorten
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from cdep._arrays import Arrays
+from cdep._arrays import Arrays, Ints
 from cdep._core import VERSION
 from cdep.errors import listing
 from cdep.evaluation.quality import FLAGS, Quality
@@ -22,11 +22,16 @@ from cdep.model.design import LEFT_OUT
 from cdep.model.effects import rows_in
 from cdep.model.evidence import Evidence
 from cdep.model.results import MetaResult
+from cdep.per_study.portrait import QUANTILES, PortraitStep
 from cdep.per_study.sketch import SketchStep, standardised
 from cdep.pipeline.row import RowMember
 
+STEPS = (SketchStep(), PortraitStep())
+"""What `arrays_of` needs of each study."""
 LEADING_GENES = 100
-"""For each direction, the number of genes whose expression a results folder keeps."""
+"""For each direction, the genes whose expression a results folder keeps, called or not."""
+_FEWEST_LEADING_GENES = 40
+_MOST_VALUES = 2_000_000
 _TOLD = ("dates", "gaps", "units", "incomplete", "replicates")
 """The steps whose decisions are in the summary, as well as in the record."""
 _LONGEST_REASON = 300
@@ -104,10 +109,12 @@ def of_studies(assembly: Assembly, panel: Panel) -> dict[str, Any]:
     return {"studies": studies}
 
 
-def arrays_of(panel: Panel, main: MetaResult) -> Arrays:
-    """The pooled scores, and the leading genes' expression in the order of `samples_table`."""
-    genes = panel.genes.get_indexer(main.table.groupby("direction").head(LEADING_GENES).index)
-    parts = [np.zeros((0, len(genes)), np.float32)]
+def arrays_of(panel: Panel, found: Mapping[str, MetaResult]) -> Arrays:
+    """The pooled scores; and in the order of `samples_table`, what pictures of samples need."""
+    genes = _kept_genes(panel, list(found.values()))
+    widths = {"leading_expression": len(genes), "components": 2, "explained": 2}
+    widths["quantiles"] = len(QUANTILES)
+    parts = {name: [np.zeros((0, width), np.float32)] for name, width in widths.items()}
     for study, places in sorted(
         zip(panel.studies, panel.places, strict=True), key=lambda e: e[0].name
     ):
@@ -117,9 +124,25 @@ def arrays_of(panel: Panel, main: MetaResult) -> Arrays:
         values = standardised(sketch, rows) * sketch["deviation"][rows] + sketch["mean"][rows]
         ordered = sorted(zip(roster.design.groups, roster.samples, range(len(values)), strict=True))
         kept = [index for group, _, index in ordered if group != LEFT_OUT]
-        parts.append(np.where(present, values[kept], np.nan).astype(np.float32))
-    expression = np.concatenate(parts).T
-    return {"pooled_z": panel.pooled.z, "leading_genes": genes, "leading_expression": expression}
+        parts["leading_expression"].append(np.where(present, values[kept], np.nan).astype("f4"))
+        for name, array in study.results[PortraitStep()].items():
+            parts[name].append(array[None] if name == "explained" else array[kept])
+    arrays = {name: np.concatenate(own) for name, own in parts.items()}
+    arrays["leading_expression"] = arrays["leading_expression"].T
+    return {"pooled_z": panel.pooled.z, "leading_genes": genes, **arrays}
+
+
+def _kept_genes(panel: Panel, results: list[MetaResult]) -> Ints:
+    """The first method's leading genes and every method's calls, best first, as size allows."""
+    room = _MOST_VALUES // max(sum(len(study.roster.samples) for study in panel.studies), 1)
+    leading = min(LEADING_GENES, max(room // 2, _FEWEST_LEADING_GENES))
+    tables = [results[0].table.groupby("direction").head(leading)]
+    tables += [result.significant() for result in results]
+    genes = np.concatenate([panel.genes.get_indexer(table.index) for table in tables])
+    ranks = np.concatenate([table.groupby("direction").cumcount() for table in tables])
+    ranks[len(tables[0]) :] += leading
+    best = pd.unique(genes[np.argsort(ranks, kind="stable")])
+    return np.asarray(best[: max(room, len(tables[0]))])
 
 
 def _evidence(panel: Panel) -> dict[str, Evidence]:

@@ -8,11 +8,12 @@ Example:
     >>> from cdep import plots
     >>> result = cdep.meta.cdep(cdep.simulate(genes=500).studies)
     >>> plots.volcano(result).axes[0].get_ylabel()
-    '-log10 FDR'
+    '-log10 p of the pooled effect'
 """
 
 from cdep.plots.figures import (
     agreement,
+    distributions,
     enrichment,
     expression,
     forest,
@@ -21,6 +22,7 @@ from cdep.plots.figures import (
     likelihood_null,
     overlap,
     p_values,
+    pca,
     power,
     q_by_rank,
     q_curves,
@@ -29,10 +31,11 @@ from cdep.plots.figures import (
     save,
     volcano,
 )
-from cdep.plots.genes import heat_map_table, write_cdt
+from cdep.plots.heat_maps import heat_map_table, write_cdt
 
 __all__ = [
     "agreement",
+    "distributions",
     "enrichment",
     "expression",
     "forest",
@@ -42,6 +45,7 @@ __all__ = [
     "likelihood_null",
     "overlap",
     "p_values",
+    "pca",
     "power",
     "q_by_rank",
     "q_curves",

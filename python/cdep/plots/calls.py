@@ -1,13 +1,13 @@
 """Charts of what the methods called: volcano, FDR against rank, and overlap."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from cdep._arrays import SIDES, Floats
+from cdep._arrays import SIDES, Floats, Ints
+from cdep.errors import require_whole
 from cdep.meta.registry import METHODS
 from cdep.model.chart import (
     DIRECTIONS,
@@ -19,13 +19,17 @@ from cdep.model.chart import (
     Mark,
     rank_chart,
     rank_lines,
-    shortened,
 )
 from cdep.model.design import EFFECTS
 from cdep.model.results import MetaResult, labels
 from cdep.model.run import Results
+from cdep.plots.comparison import capitalised
+from cdep.plots.labels import labelled
 
-_NAMED_GENES = 5
+NAMED_GENES = 5
+"""In each direction."""
+_MOST_NAMED_GENES = 100
+_GRID = 400
 _MOST_COMBINATIONS = 14
 
 
@@ -33,44 +37,48 @@ def title_of(method: str) -> str:
     return METHODS[method].title if method in METHODS else method
 
 
-def volcano_chart(result: MetaResult, fdr: float) -> Chart:
-    called, marks = result.significant(fdr), []
-    x, y = _volcano_places(result.table[result.table["fdr"] > fdr])
-    marks.append(Mark("points", x, y, colour=PALE, label="Not significant", size=3.5))
+def volcano_chart(
+    result: MetaResult, fdr: float | None = None, named: int | Iterable[str] = NAMED_GENES
+) -> Chart:
+    """The height is the pooled test's, since an FDR from permutations has a floor."""
+    table, called = result.table, result.significant(fdr)
+    x, (y, height) = table[result.effect].to_numpy(float), _heights(result)
+    reach = 1.15 * float(np.nanmax(np.abs(x), initial=0)) or 1
+    top = 1.1 * float(y.max(initial=0)) or 1
+    limits, rows = [(-reach, reach), (-0.02 * top, top)], table.index.get_indexer(called.index)
+    rest = np.setdiff1d(np.flatnonzero(~np.isnan(x)), rows, assume_unique=True)
+    # Of grey points that would be drawn on one another, one is enough.
+    spots = np.rint(x[rest] / reach * _GRID / 2) * 2 * _GRID + np.rint(y[rest] / top * _GRID)
+    rest, names = rest[np.unique(spots, return_index=True)[1]], labels(table)
+    marks = [Mark("points", x[rest], y[rest], colour=PALE, label="Not called", size=3.5)]
     for direction, colour in DIRECTIONS.items():
-        if len(rows := called[called["direction"] == direction]):
-            label = f"{direction.title()} ({len(rows):,})"
-            x, y = _volcano_places(rows)
-            points = Mark("points", x, y, colour=colour + "B0", label=label, size=5)
-            marks.append(replace(points, texts=labels(rows).tolist(), genes=rows.index.tolist()))
-    x, y = _volcano_places(result.table)
-    reach, cut = 1.15 * float(np.nanmax(np.abs(x))) or 1, -np.log10(max(fdr, 1e-300))
-    top = 1.1 * float(max(y.max(), cut)) or 1
-    marks.append(Mark("line", (-reach, reach), cut, colour=GREY, dashed=True, size=1))
-    marks.append(_names_apart(called, reach, top))
-    x_axis = Axis("Mean log2 fold change (cases over controls)", (-reach, reach))
-    return Chart(x_axis, Axis("-log10 FDR", (-0.02 * top, top)), marks, height=320)
+        if len(own := rows[called["direction"] == direction]):
+            label = f"{direction.title()} ({len(own):,})"
+            points = Mark("points", x[own], y[own], colour=colour + "A0", label=label, size=4.5)
+            marks.append(replace(points, texts=[*names[own]], genes=table.index[own].tolist()))
+    if isinstance(named, Iterable):
+        listed = [named] if isinstance(named, str) else named
+        chosen = [table.index.get_indexer_for([result.gene_id(gene)])[0] for gene in listed]
+    else:
+        require_whole("labels", named, 0, _MOST_NAMED_GENES)
+        chosen = _outermost(x / reach, y / top, rows, named)
+    marks += labelled(x, y, chosen, [*names[chosen]], limits)
+    x_axis = Axis(capitalised(f"pooled {EFFECTS[result.effect]}"), limits[0])
+    return Chart(x_axis, Axis(height, limits[1]), marks, height=320)
 
 
-def _volcano_places(table: pd.DataFrame) -> tuple[Floats, Floats]:
-    return table.filter(list(EFFECTS)).iloc[:, 0].to_numpy(), -np.log10(
-        table["fdr"].to_numpy().clip(1e-300)
-    )
+def _heights(result: MetaResult) -> tuple[Floats, str]:
+    from scipy.special import log_ndtr
+
+    if (z := result.pooled_z) is None:
+        return -np.log10(result.table["fdr"].to_numpy().clip(1e-300)), "-log10 FDR"
+    logs = np.log(2) + log_ndtr(-np.abs(np.nan_to_num(z)))
+    return -logs / np.log(10), "-log10 p of the pooled effect"
 
 
-def _names_apart(called: pd.DataFrame, reach: float, top: float) -> Mark:
-    """The names of the outermost genes, less those that would be written over something."""
-    x, y = _volcano_places(called)
-    kept: list[int] = []
-    for at in np.argsort(-np.hypot(x / reach, y / top), kind="stable")[: 12 * _NAMED_GENES]:
-        across, above = np.abs(x - x[at]) / reach, (y - y[at]) / top
-        covers_points = ((across < 0.12) & (above > 0.01) & (above < 0.06)).any()
-        covers_names = ((across < 0.3) & (np.abs(above) < 0.06))[kept].any()
-        on_this_side = (np.sign(x[kept]) == np.sign(x[at])).sum()
-        if not covers_points and not covers_names and on_this_side < _NAMED_GENES:
-            kept.append(at)
-    names = [shortened(name, 15) for name in labels(called.iloc[kept])]
-    return Mark("text", x[kept], y[kept], texts=names)
+def _outermost(x: Floats, y: Floats, rows: Ints, count: int) -> list[int]:
+    rows = rows[np.argsort(-np.hypot(x[rows], y[rows]), kind="stable")]
+    return [*rows[x[rows] > 0][:count], *rows[x[rows] < 0][:count]]
 
 
 def method_rank_chart(results: Results, side: str) -> Chart:
@@ -78,17 +86,20 @@ def method_rank_chart(results: Results, side: str) -> Chart:
     return rank_chart(rank_lines(curves), len(results.main.table), results.main.cutoffs.fdr)
 
 
-def overlap_counts(results: Mapping[str, MetaResult], fdr: float) -> Counter[tuple[str, ...]]:
+def overlap_counts(
+    results: Mapping[str, MetaResult], fdr: float | None
+) -> Counter[tuple[str, ...]]:
     """For each combination of methods, the calls (a gene and a direction) made by just those."""
     callers: dict[tuple[str, str], tuple[str, ...]] = {}
     for name, result in results.items():
+        called = result.significant(fdr)
         for side in SIDES:
-            for gene in result.table.index[result.joint_fdr[SIDES.index(side)] <= fdr].tolist():
+            for gene in called.index[called["direction"].isin([side, "both"])].tolist():
                 callers[gene, side] = (*callers.get((gene, side), ()), name)
     return Counter(callers.values())
 
 
-def overlap_chart(results: Mapping[str, MetaResult], fdr: float) -> Chart:
+def overlap_chart(results: Mapping[str, MetaResult], fdr: float | None = None) -> Chart:
     """An UpSet plot: a bar for each combination of methods, over dots that say which they are."""
     counts, methods = overlap_counts(results, fdr), list(results)
     shown = sorted(counts.items(), key=lambda each: (-each[1], each[0]))[:_MOST_COMBINATIONS]
@@ -106,6 +117,7 @@ def overlap_chart(results: Mapping[str, MetaResult], fdr: float) -> Chart:
     totals = [sum(size for members, size in counts.items() if name in members) for name in methods]
     names = [f"{title_of(name)} ({total:,})" for name, total in zip(methods, totals, strict=True)]
     y_axis = Axis(limits=(-len(methods) - 0.3, 8.2), ticks=rows.tolist(), names=names)
-    label = f"Calls shared by just these methods (FDR {fdr:g})"
+    cutoffs = results[methods[0]].cutoffs
+    label = f"Calls shared by just these methods ({replace(cutoffs, fdr=fdr or cutoffs.fdr)})"
     x_axis = Axis(label, (-0.6, max(len(shown), 4) - 0.4), ticks=())
     return Chart(x_axis, y_axis, marks, height=20 * (len(methods) + 8.5))

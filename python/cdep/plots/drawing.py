@@ -14,12 +14,17 @@ from matplotlib.axis import Axis as MatplotlibAxis
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from cdep.model.chart import Axis, Cells, Chart, Mark
 
 _PIXELS_PER_INCH = 96
 _POINTS_PER_PIXEL = 0.75
 _MOST_VECTOR_POINTS = 5000
+_SMALL, _GUTTER = 8, 9
+_NARROW_RATIO = 8
 # Names come from users' files, so no text is ever read as mathtext or TeX.
 _STYLE: Any = {
     "text.parse_math": False,
@@ -77,19 +82,52 @@ def _draw(chart: Chart, axes: Axes) -> dict[str, Artist]:
     axes.set(xlim=chart.x.limits, ylim=chart.y.limits, title=chart.title)
     _draw_axis(chart.x, axes.xaxis)
     _draw_axis(chart.y, axes.yaxis)
+    if chart.columns:
+        _draw_columns(chart, axes)
     return {label: artist for label, artist in drawn.items() if label and artist}
 
 
 def _draw_axis(axis: Axis, drawn: MatplotlibAxis) -> None:
     drawn.set_label_text(axis.label)
+    if axis.above:
+        drawn.set_tick_params(top=True, labeltop=True, bottom=False, labelbottom=False)
     if axis.ticks is not None:
-        slant: Any = (
-            {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if axis.slanted else {}
-        )
-        drawn.set_ticks(list(axis.ticks), axis.names, parse_math=False, fontsize=8, **slant)
+        side = "left" if axis.above else "right"
+        slant: Any = {"rotation": 40, "ha": side, "rotation_mode": "anchor"} if axis.slanted else {}
+        drawn.set_ticks(list(axis.ticks), axis.names, parse_math=False, fontsize=_SMALL, **slant)
     elif axis.log:
+        low, high = drawn.get_view_interval()
+        if high < _NARROW_RATIO * low:
+            drawn.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        elif high < _NARROW_RATIO**2 * low:
+            drawn.set_major_locator(LogLocator(subs=(1, 2, 5)))
         drawn.set_major_formatter("{x:g}")
         drawn.set_minor_formatter("")
+
+
+def _draw_columns(chart: Chart, axes: Axes) -> None:
+    """Outward from the plot on each side; the rows' names move out to make room."""
+    rows, reached = list(chart.y.ticks or ()), {True: 0.0, False: 0.0}
+    style: Any = {"textcoords": "offset points", "ha": "right", "va": "center", "size": _SMALL}
+    lefts = [column for column in reversed(chart.columns) if column.left]
+    for column in (*lefts, *(column for column in chart.columns if not column.left)):
+        texts, edge = column.texts(), float(not column.left)
+        width = _GUTTER + max(_width(column.heading, "bold"), *map(_width, texts))
+        offset = -reached[True] - _GUTTER if column.left else reached[False] + width
+        reached[column.left] += width
+        axes.annotate(
+            column.heading, (edge, 1), (offset, 7), axes.transAxes, weight="bold", **style
+        )
+        for row, text in zip(rows, texts, strict=False):
+            axes.annotate(text, (edge, row), (offset, 0), axes.get_yaxis_transform(), **style)
+    axes.spines["left"].set_visible(False)
+    axes.tick_params("y", length=0, pad=reached[True] + _GUTTER)
+    axes.set_title(chart.title, weight="bold")
+
+
+def _width(text: str, weight: Any = "normal") -> float:
+    font = FontProperties(size=_SMALL, weight=weight)
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
 
 
 def _draw_cells(cells: Cells, axes: Axes) -> None:
@@ -115,16 +153,25 @@ def _draw_mark(mark: Mark, axes: Axes) -> Artist | None:
         case "points":
             many = len(x) > _MOST_VECTOR_POINTS
             return axes.scatter(x, y, size**2, color=colour, linewidths=0, rasterized=many)
+        case "rings":
+            return axes.scatter(x, y, size**2, facecolors="none", edgecolors=colour, linewidths=1)
+        case "squares":
+            areas = np.nan_to_num(x2 / np.nanmax(x2[~np.isnan(y)], initial=1e-9)).clip(0.06, 1)
+            return axes.scatter(x, y, size**2 * areas, color=colour, marker="s", linewidths=0)
         case "segments":
             ends = list(np.array([[x, y], [x2, y2]]).transpose(2, 0, 1))
             lines = LineCollection(ends, colors=colour, linewidths=size, linestyles=style)
             return axes.add_collection(lines)
-        case "boxes":
-            corners = list(np.array([[x, y], [x2, y], [x2, y2], [x, y2]]).transpose(2, 0, 1))
-            return axes.add_collection(PolyCollection(corners, facecolors=colour, linewidths=0))
-        case "text":
+        case "boxes" | "diamonds":
+            across, up = (x + x2) / 2, (y + y2) / 2
+            box = [[x, y], [x2, y], [x2, y2], [x, y2]]
+            diamond = [[x, up], [across, y], [x2, up], [across, y2]]
+            shapes = np.array(box if mark.kind == "boxes" else diamond).transpose(2, 0, 1)
+            whole = list(shapes[np.isfinite(shapes).all(axis=(1, 2))])
+            return axes.add_collection(PolyCollection(whole, facecolors=colour, linewidths=0))
+        case "text" | "names":
+            placed: Any = {"textcoords": "offset points", "ha": "center", "va": "center"}
+            lift = 8 if mark.kind == "text" else 0
             for place, text in zip(zip(x, y, strict=True), mark.texts, strict=True):
-                axes.annotate(
-                    text, place, (0, 4), textcoords="offset points", ha="center", fontsize=8
-                )
+                axes.annotate(text, place, (0, lift), fontsize=_SMALL, **placed)
             return None

@@ -1,6 +1,6 @@
 """The public plots: each checks its input, builds its charts, and has matplotlib draw them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -9,16 +9,27 @@ import pandas as pd
 from cdep._arrays import SIDES
 from cdep.enrichment.gene_lists import leading
 from cdep.enrichment.ranked import RankedEnrichment
-from cdep.errors import InputError, require_choice, require_share, require_whole
+from cdep.errors import InputError, require_choice, require_whole
 from cdep.evaluation.signatures import Validation
 from cdep.meta.methods import cdep_figures, rhodes_result
 from cdep.model.calls import USUAL_FDR
 from cdep.model.chart import Chart, shortened
+from cdep.model.design import LEFT_OUT
 from cdep.model.results import MetaResult
+from cdep.model.results import labels as names_in
 from cdep.model.run import Results
-from cdep.plots import calls, pathways, performance
+from cdep.plots import calls, heat_maps, pathways, performance
 from cdep.plots import genes as gene_charts
-from cdep.plots.measurements import Effects, Source, checked, expression_of, find_gene
+from cdep.plots import studies as study_charts
+from cdep.plots.comparison import Comparison
+from cdep.plots.measurements import (
+    Expression,
+    Source,
+    checked,
+    comparison_of,
+    find_gene,
+    pooled_result,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,9 +55,7 @@ def p_values(
 ) -> "Figure":
     """Each study's histogram of p-values, with the Beta mixture that CDEP fitted to it."""
     found = _of_method(result, "cdep", side)
-    names = [studies] if isinstance(studies, str) else list(studies or sorted(found.studies))
-    if len(names) > _MOST_PANELS:
-        raise InputError(f"Name at most {_MOST_PANELS} `studies`; there are {len(names)}.")
+    names = _panels(sorted(found.studies) if studies is None else studies, "studies")
     charts = [cdep_figures.p_value_chart(found, name, side) for name in names]
     return _draw(charts, columns=3, width=8)
 
@@ -77,10 +86,9 @@ def likelihood_null(result: AnyResult, *, side: str = "up") -> "Figure":
 
 
 def overlap(
-    results: Mapping[str, MetaResult] | Iterable[MetaResult], *, fdr: float = USUAL_FDR
+    results: Mapping[str, MetaResult] | Iterable[MetaResult], *, fdr: float | None = None
 ) -> "Figure":
     """How many genes each combination of methods calls in the same direction."""
-    require_share("fdr", fdr)
     if not isinstance(results, Mapping):
         listed = list(results)
         results = {leading(result).method: result for result in listed}
@@ -108,35 +116,73 @@ def q_by_rank(result: AnyResult, *, side: str = "up") -> "Figure":
 
 
 def heat_map(
-    source: Source, result: MetaResult | None = None, *, genes: int = gene_charts.HEAT_MAP_GENES
+    source: Source,
+    result: MetaResult | None = None,
+    *,
+    genes: int | Iterable[str] = heat_maps.GENES,
 ) -> "Figure":
-    """The leading genes across all studies' samples, scaled to each study's controls."""
-    table = gene_charts.heat_map_table(source, result, genes=genes)
-    return _draw([gene_charts.heat_map_chart(table)], width=8)
+    """Genes across all studies' samples, as z-scores within each study; similar genes together.
 
-
-def forest(source: Source, gene: str) -> "Figure":
-    """A gene's log2 fold change and 95% interval in each study. `gene` is an id or a symbol."""
+    `genes` lists them, or says how many of the leading ones to take in each direction.
+    """
     listed = checked(source)
-    gene, name = find_gene(listed, gene)
-    return _draw([gene_charts.forest_chart(Effects.of(listed), gene, name)])
+    chosen = heat_maps.chosen_genes(listed, result, genes)
+    found = Expression.of(listed, list(chosen))
+    return _draw([heat_maps.heat_map_chart(found, chosen, comparison_of(listed))], width=8)
 
 
-def expression(source: Source, gene: str) -> "Figure":
-    """A gene's value in every sample, by study and group."""
-    listed = checked(source)
-    gene, name = find_gene(listed, gene)
-    return _draw([gene_charts.expression_chart(expression_of(listed, [gene]), shortened(name))])
+def forest(
+    source: Source | MetaResult, gene: str | Iterable[str], *, columns: int | None = None
+) -> "Figure":
+    """A gene's effect, 95% interval and weight in each study, with the pooled effect and I2.
+
+    `gene` is an id or a symbol, or a list of them. They are laid out in `columns`: by default
+    one, or two for more than three genes.
+    """
+    result = pooled_result(source)
+    ids = [result.gene_id(each) for each in _panels(gene, "genes")]
+    pairs = zip(ids, names_in(result.table.loc[ids]), strict=True)
+    charts = [gene_charts.forest_chart(result, [id_], name) for id_, name in pairs]
+    columns = 1 + (len(ids) > 3) if columns is None else columns
+    require_whole("columns", columns, 1, _MOST_PANELS)
+    return _draw(charts, columns=columns, width=6.7 * min(columns, len(ids)))
 
 
-def volcano(result: AnyResult, *, fdr: float = USUAL_FDR) -> "Figure":
-    """Each gene's FDR against its mean log2 fold change."""
-    return _draw([calls.volcano_chart(leading(result), fdr)])
+def expression(source: Source, gene: str | Iterable[str]) -> "Figure":
+    """A gene's value in every sample, by study and group; or those of a list of genes."""
+    listed, charts = checked(source), []
+    for id_, name in (find_gene(listed, each) for each in _panels(gene, "genes")):
+        found, words = Expression.of(listed, [id_]), comparison_of(listed)
+        charts.append(gene_charts.expression_chart(found, words, shortened(name)))
+    return _draw(charts, columns=2, width=6.5 if len(charts) == 1 else 9)
 
 
-def agreement(source: Source) -> "Figure":
-    """The correlation between each two studies' fold changes."""
-    return _draw([gene_charts.agreement_chart(Effects.of(source))])
+def volcano(
+    result: AnyResult,
+    *,
+    fdr: float | None = None,
+    labels: int | Iterable[str] = calls.NAMED_GENES,
+) -> "Figure":
+    """Each gene's pooled effect against its p-value, coloured where the method calls it.
+
+    `labels` lists the genes to name, or says how many to name in each direction.
+    """
+    return _draw([calls.volcano_chart(leading(result), fdr, labels)])
+
+
+def agreement(source: Source | MetaResult) -> "Figure":
+    """The correlation between each two studies' effects."""
+    return _draw([study_charts.agreement_chart(pooled_result(source).per_study)])
+
+
+def pca(results: Results, studies: str | Iterable[str] | None = None) -> "Figure":
+    """Each study's samples on its first two principal components. Flagged ones are ringed."""
+    return _of_samples(study_charts.pca_chart, results, studies)
+
+
+def distributions(results: Results, studies: str | Iterable[str] | None = None) -> "Figure":
+    """A box for each sample's expression, after preparation. Flagged samples are ringed."""
+    return _of_samples(study_charts.distribution_chart, results, studies)
 
 
 def roc(validation: Validation | Results) -> "Figure":
@@ -152,7 +198,8 @@ def enrichment(found: HasTable | Results, *, sets: int = 10) -> "Figure":
     """The leading gene sets of the up and of the down genes."""
     require_whole("sets", sets, 1, 1000)
     table = _table(found, "enrichment") if isinstance(found, Results) else found.table
-    return _draw([performance.enrichment_chart(table, sets)], width=8)
+    fdr = found.main.cutoffs.fdr if isinstance(found, Results) else USUAL_FDR
+    return _draw([performance.enrichment_chart(table, sets, fdr)], width=8)
 
 
 def running_score(found: RankedEnrichment, gene_set: str) -> "Figure":
@@ -160,6 +207,28 @@ def running_score(found: RankedEnrichment, gene_set: str) -> "Figure":
     if not isinstance(found, RankedEnrichment):
         raise InputError("This plot needs what cdep.enrichment.preranked or by_rank returns.")
     return _draw([pathways.running_score_chart(found, gene_set)])
+
+
+def _of_samples(
+    chart: Callable[[study_charts.Portrait, Comparison], Chart],
+    results: Results,
+    studies: str | Iterable[str] | None,
+) -> "Figure":
+    if not isinstance(results, Results) or results.samples.empty:
+        raise InputError("This plot needs what cdep.run returns, for studies that have samples.")
+    used = results.samples.loc[results.samples["group"] != LEFT_OUT, "study"].unique()
+    found = study_charts.portraits(
+        results, _panels(used if studies is None else studies, "studies")
+    )
+    words = Comparison.of(results)
+    return _draw([chart(each, words) for each in found], columns=3, width=min(5 * len(found), 11))
+
+
+def _panels(given: str | Iterable[str], what: str) -> list[str]:
+    names = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    if not 0 < len(names) <= _MOST_PANELS:
+        raise InputError(f"Name from 1 to {_MOST_PANELS} {what}; there are {len(names)}.")
+    return names
 
 
 def _table(results: Results, name: str) -> pd.DataFrame:

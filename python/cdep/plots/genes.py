@@ -1,152 +1,140 @@
-"""Charts of genes across studies: forest, expression, heat map, and the heat map as a CDT file."""
+"""A gene across the studies: its forest plot, and its value in every sample.
 
-from os import PathLike
-from pathlib import Path
+Given many genes, each function makes one chart whose arrays have a row a gene. The report holds
+that chart, and draws whichever row its reader opens.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from cdep._arrays import SIDES
-from cdep.enrichment.gene_lists import leading, one_cell
-from cdep.errors import InputError, require_whole
-from cdep.model.chart import (
-    DOWN,
-    GREY,
-    INK,
-    PALE,
-    UP,
-    Axis,
-    Cells,
-    Chart,
-    Mark,
-    rows_axis,
-    shortened,
-)
-from cdep.model.results import MetaResult, labels
-from cdep.model.run import Results
-from cdep.plots.measurements import Effects, Source, against_controls, checked, expression_of
+from cdep._arrays import Floats, Ints
+from cdep.model.chart import CASES, GREY, INK, Axis, Chart, Column, Mark, rows_axis, shortened
+from cdep.model.design import CORRELATION, FOLD_CHANGE, HAZARD
+from cdep.model.results import MetaResult
+from cdep.per_study.contrast import ratio
+from cdep.plots.comparison import Comparison, capitalised
+from cdep.plots.measurements import Expression
 
-HEAT_MAP_GENES = 40
-"""In each direction, as in Rhodes's figure."""
-MOST_HEAT_MAP_SAMPLES = 1000
-MOST_NAMED_STUDIES = 40
-_HEAT_LIMIT = 4
-_ROW = 20
+SHORT_EFFECTS = {FOLD_CHANGE: "log2 FC", CORRELATION: "Fisher's z", HAZARD: "log HR"}
+_AXES = {
+    FOLD_CHANGE: "log2 fold change",
+    CORRELATION: "Correlation (Fisher's z)",
+    HAZARD: "Hazard ratio per SD",
+}
+# Past this many studies the pooled row comes first, where it is seen without scrolling.
+_MOST_BEFORE_POOLED = 20
+_FARTHEST_HAZARD = np.log(100)
 
 
-def forest_chart(effects: Effects, gene: str, title: str) -> Chart:
-    place = effects.genes.get_loc(gene)
-    change, margin = effects.change[:, place], effects.margin[:, place]
-    y, marks = np.arange(len(change)), []
-    for colour, rows in ((UP, change > 0), (DOWN, change <= 0)):
-        low, high = (change - margin)[rows], (change + margin)[rows]
-        marks.append(Mark("segments", low, y[rows], high, y[rows], colour))
-        marks.append(Mark("points", change[rows], y[rows], colour=colour, size=8))
-    marks.append(Mark("points", np.nanmean(change), len(y), size=11))
-    marks.insert(0, Mark("line", 0, (-0.5, len(y) + 0.5), colour=GREY, size=1))
-    names = [
-        f"{shortened(name, 22)} (not measured)" if np.isnan(value) else name
-        for name, value in zip(effects.studies, change, strict=True)
-    ]
-    x_axis = Axis("log2 fold change, with 95% interval")
-    y_axis = rows_axis([*names, "Mean"], longest=40)
-    return Chart(x_axis, y_axis, marks, shortened(title), height=_ROW * (len(y) + 2))
-
-
-def expression_chart(values: pd.DataFrame, title: str) -> Chart:
-    """One gene's `expression_of`: a row a study, with its controls above its cases."""
-    rows, studies = pd.factorize(values.columns.get_level_values("study"))
-    is_case = values.columns.get_level_values("group") == "case"
-    y = rows + np.where(is_case, 0.17, -0.17) + 0.04 * (np.arange(len(rows)) % 5 - 2)
-    x = values.to_numpy()[0]
+def forest_chart(result: MetaResult, genes: Sequence[str], title: str = "") -> Chart:
+    """A row a study, then the pooled effect, then I squared."""
+    table, order = result.table.loc[list(genes)], np.argsort(result.studies)
+    effect, low, high, weight = _forest_numbers(result, table, order)
+    is_ratio, count, pooled = result.effect == HAZARD, len(order), "i2" in table
+    if is_ratio:
+        limits = -_FARTHEST_HAZARD, _FARTHEST_HAZARD
+        effect, low, high = (np.exp(v.clip(*limits)) for v in (effect, low, high))
+    names = [shortened(result.studies[at], 26) for at in order]
+    names += ["Pooled", "Heterogeneity"] if pooled else ["Mean", ""]
+    y = np.arange(count + 2.0)
+    y = np.roll(y, -2) if count > _MOST_BEFORE_POOLED else y
+    own, last = np.append(y[:count], np.nan), np.append(np.full(count, np.nan), y[count])
     marks = [
-        Mark("points", x[group], y[group], colour=colour + "C0", label=label, size=5)
-        for group, colour, label in ((~is_case, GREY, "Controls"), (is_case, UP, "Cases"))
+        Mark("line", float(is_ratio), (-0.5, count + 1.5), colour=GREY, size=1),
+        Mark("segments", low, own, high, own, size=1.2),
+        Mark("squares", effect, own, weight, size=12),
+        Mark("diamonds", low, last - 0.35, high, last + 0.35, CASES)
+        if pooled
+        else Mark("points", effect, last, colour=CASES, size=10),
     ]
-    height = 36 * (len(studies) + 1)
-    return Chart(Axis("log2 expression"), rows_axis(list(studies)), marks, title, height=height)
-
-
-def heat_map_table(
-    source: Source, result: MetaResult | None = None, *, genes: int = HEAT_MAP_GENES
-) -> pd.DataFrame:
-    """The leading `genes` up, then down, in standard deviations of each study's controls.
-
-    Rows are (gene, name), and columns (study, group, sample).
-    """
-    require_whole("genes", genes, 1, 10**6)
-    if result is None:
-        if not isinstance(source := checked(source), Results):
-            raise InputError("With a list of studies, also pass the result that ranks their genes.")
-        result = source.main
-    table = leading(result).table
-    top = pd.concat([table[table["direction"] == side].head(genes) for side in SIDES])
-    scaled = against_controls(expression_of(source, top.index.tolist()), scaled=True)
-    return scaled.set_axis(
-        pd.MultiIndex.from_arrays([top.index, labels(top)], names=["gene", "name"])
+    i2 = table.reindex(columns=["i2"]).to_numpy(float).round()
+    heading = "HR" if is_ratio else SHORT_EFFECTS[result.effect]
+    intervals = ["{0:.2f} to {1:.2f}"] * (count + 1)
+    columns = [
+        *_size_columns(result, order, ~np.isnan(effect[:, :count])),
+        Column(heading, ["{0:.2f}"] * (count + 1), [effect], "no data"),
+        Column("95% CI", [*intervals, "I² = {2:.0f}%"], [low, high, i2]),
+        Column("Weight", ["{0:.1f}%"] * (count + 1), [weight]),
+    ]
+    return Chart(
+        Axis(_AXES[result.effect], log=is_ratio),
+        Axis(limits=(count + 1.5, -0.5), ticks=y.tolist(), names=names),
+        marks,
+        shortened(title),
+        height=(17 if count > 12 else 21) * (count + 2),
+        columns=columns if pooled else columns[:-1],
     )
 
 
-def heat_map_chart(table: pd.DataFrame) -> Chart:
-    """With more samples than can be seen, a column is the mean of a study's cases."""
-    averaged = table.shape[1] > MOST_HEAT_MAP_SAMPLES
-    if averaged:
-        cases = table.loc[:, table.columns.get_level_values("group") == "case"]
-        table = cases.T.groupby(level=["study", "group"]).mean().T
-    members, studies = pd.factorize(table.columns.get_level_values("study"))
-    edges = np.append(0, np.bincount(members).cumsum()) - 0.5
-    x, marks = np.arange(len(members)), []
-    is_case = table.columns.get_level_values("group") == "case"
-    for group, colour, label in ((~is_case, PALE, "Controls"), (is_case, INK, "Cases")):
-        if not averaged:
-            marks.append(Mark("boxes", x[group] - 0.5, -2, x[group] + 0.5, -0.9, colour, label))
-    x_axis = Axis(f"{len(studies)} studies, in order of name", (edges[0], edges[-1]), ticks=())
-    if len(studies) <= MOST_NAMED_STUDIES:
-        marks.append(Mark("segments", edges[1:-1], -2, edges[1:-1], len(table) - 0.5, size=1))
-        centres, shown = (edges[1:] + edges[:-1]) / 2, [shortened(name, 22) for name in studies]
-        x_axis = Axis(limits=x_axis.limits, ticks=centres.tolist(), names=shown, slanted=True)
-    ids, names = (table.index.get_level_values(level).tolist() for level in ("gene", "name"))
-    top, shown = -0.5 if averaged else -2, [shortened(name, 20) for name in names]
-    y_axis = Axis(limits=(len(table) - 0.5, top), ticks=range(len(table)), names=shown)
-    columns = [", ".join(column) for column in table.columns]
-    label = "SDs from the study's controls" + (" (mean of cases)" if averaged else "")
-    cells = Cells(table.to_numpy(), _HEAT_LIMIT, label, names, columns, ids)
-    return Chart(x_axis, y_axis, marks, cells=cells, height=12 * (len(table) + 2))
+def _forest_numbers(result: MetaResult, table: pd.DataFrame, order: Ints) -> list[NDArray[Any]]:
+    """Genes x (the studies, then the pool): the effect, its interval's ends, and the weight."""
+    from scipy.special import stdtrit
+
+    found, name = result.per_study, result.effect
+    places = found.genes.get_indexer(table.index)
+    effect, error, df = (
+        found.at(found.arrays[each], places)[order].T for each in ("effect", "standard_error", "df")
+    )
+    which, levels = pd.factorize(df.ravel(), use_na_sentinel=False)
+    margin = stdtrit(levels, 0.975)[which].reshape(df.shape) * error
+    pool = table.reindex(columns=[name, f"{name}_low", f"{name}_high", "i2"]).to_numpy(float).T
+    weight = weights(error.astype(float), pool[3])
+    own = effect, effect - margin, effect + margin, weight.round(1)
+    ends = *pool[:3], np.where(np.isnan(pool[1]), np.nan, 100)
+    return [np.column_stack(pair) for pair in zip(own, ends, strict=True)]
 
 
-def write_cdt(
-    source: Source,
-    path: str | PathLike[str],
-    result: MetaResult | None = None,
-    *,
-    genes: int = HEAT_MAP_GENES,
-) -> None:
-    """Write `heat_map_table`, with every sample, as a CDT file for TreeView."""
-    table = heat_map_table(source, result, genes=genes)
-    lines = [
-        ["UNIQID", "NAME", "GWEIGHT", *(one_cell(" ".join(column)) for column in table.columns)],
-        ["EWEIGHT", "", "", *["1"] * table.shape[1]],
-    ]
-    for names, values in zip(table.index, table.to_numpy(), strict=True):
-        cells = ("" if np.isnan(value) else f"{value:.3f}" for value in values)
-        lines.append([*map(one_cell, names), "1", *cells])
-    text = "".join("\t".join(line) + "\n" for line in lines)
-    Path(path).write_text(text, encoding="utf-8", newline="")
+def weights(error: Floats, i2: Floats) -> Floats:
+    """Genes x studies, in per cent: 1 / (variance + tau2), with the tau2 that gives this I2."""
+    precision = np.nan_to_num(ratio(np.ones_like(error), error**2))
+    total, studies = precision.sum(axis=1), (precision > 0).sum(axis=1)
+    typical = ratio((studies - 1) * total, total**2 - np.square(precision).sum(axis=1))
+    tau2 = np.nan_to_num(typical * i2 / (100 - i2).clip(1e-6))
+    weight = ratio(np.ones_like(error), np.where(precision > 0, error**2 + tau2[:, None], np.nan))
+    return 100 * ratio(weight, np.nansum(weight, axis=1, keepdims=True))
 
 
-def agreement_chart(effects: Effects) -> Chart:
-    names, values = effects.studies, effects.correlations()
-    np.fill_diagonal(values, np.nan)
-    count, marks = len(names), []
-    y_axis = Axis(f"{count} studies, in order of name", (count - 0.5, -0.5), ticks=())
-    x_axis = Axis(y_axis.label, (-0.5, count - 0.5), ticks=())
-    if count <= MOST_NAMED_STUDIES:
-        y_axis = rows_axis(names, longest=22)
-        x_axis = Axis("", x_axis.limits, ticks=range(count), names=y_axis.names, slanted=True)
-    if count <= 10:
-        y, x = np.nonzero(~np.isnan(values))
-        marks.append(Mark("text", x, y + count / 30, texts=[f"{v:.2f}" for v in values[y, x]]))
-    colours = ("#2F86C0", "#FFFFFF", "#E0701C")
-    cells = Cells(values, 1, "Correlation of fold changes", names, names, (), colours, "#E4E4E4")
-    height = max(13 * count, 280) if count <= MOST_NAMED_STUDIES else 380
-    return Chart(x_axis, y_axis, marks, cells=cells, height=height)
+def size_headings(effect: str, sizes: Ints) -> dict[str, Ints]:
+    """Each study's numbers of samples, as its design counts them."""
+    cases, controls = sizes.T
+    if effect == FOLD_CHANGE:
+        return {"Cases": cases, "Controls": controls}
+    return {"Samples": cases + controls} | ({"Events": cases} if effect == HAZARD else {})
+
+
+def _size_columns(result: MetaResult, order: Ints, measured: NDArray[np.bool_]) -> list[Column]:
+    """A total is of the studies that measured the gene. Result tables have no sizes."""
+    columns = []
+    for heading, sizes in size_headings(result.effect, result.per_study.sizes[order]).items():
+        if sizes.any():
+            forms = [str(size or "\N{EN DASH}") for size in sizes]
+            totals = (measured * sizes).sum(axis=1, keepdims=True, dtype=float)
+            columns.append(Column(heading, [*forms, "{0:.0f}"], [totals], left=True))
+    return columns
+
+
+def expression_chart(
+    found: Expression, words: Comparison, title: str = "", *, relative: bool = False
+) -> Chart:
+    """A row a study, with its controls above its cases, and a tick at each group's mean."""
+    values = found.less_controls() if relative else found.values
+    means, samples = found.means(values), found.columns.get_level_values("sample")
+    rows, marks = np.arange(len(found.studies)), []
+    for side, (colour, label) in enumerate(((GREY, words.control), (CASES, words.case))):
+        own, shift = np.flatnonzero(found.is_case == side), 0.4 * side - 0.2
+        if len(own):
+            y = found.study[own] + shift + 0.045 * (own % 5 - 2)
+            mean, texts = means[..., side], samples[own].tolist()
+            points = Mark("points", values[:, own], y, colour=colour + "B0", size=5, texts=texts)
+            marks += [
+                replace(points, label=capitalised(label)),
+                Mark("segments", mean, rows + shift - 0.19, mean, rows + shift + 0.19, INK),
+            ]
+    x_axis = Axis("log2 expression" + f", less the mean of {shortened(words.control)}" * relative)
+    height = 36 * max(len(rows), 2)
+    return Chart(x_axis, rows_axis(found.studies, longest=26), marks, title, height=height)

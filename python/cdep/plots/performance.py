@@ -5,7 +5,6 @@ import pandas as pd
 
 from cdep.errors import InputError, listing, require_choice
 from cdep.evaluation.signatures import Validation
-from cdep.model.calls import USUAL_FDR
 from cdep.model.chart import (
     DIRECTIONS,
     GREY,
@@ -18,7 +17,9 @@ from cdep.model.chart import (
     shortened,
 )
 from cdep.plots.calls import title_of
+from cdep.plots.measurements import evenly
 
+_MOST_CURVES = 50
 _MEASURES = {"power": "Power", "type_1_error": "Type I error", "realised_fdr": "Realised FDR"}
 _SETTINGS = {
     "effect": "Effect (log2)",
@@ -65,18 +66,19 @@ def _method_lines(rows: pd.DataFrame, methods: list[str], against: str, measure:
 
 def roc_chart(validation: Validation) -> Chart:
     table = validation.table.dropna(subset="auc")
+    shown = table.iloc[evenly(len(table), _MOST_CURVES)]
     marks = [Mark("line", (0, 1), (0, 1), colour=GREY, dashed=True, size=1)]
-    for number, (study, auc) in enumerate(zip(table["study"], table["auc"], strict=True)):
+    for number, (study, auc) in enumerate(zip(shown["study"], shown["auc"], strict=True)):
         curve = validation.roc(study)
         x, y = curve["false_positive_rate"], curve["true_positive_rate"]
         marks.append(series(number, x, y, f"{shortened(study, 22)} ({auc:.2f})", among=len(table)))
     title = f"Mean AUC {validation.auc:.2f}"
     title += f" ({len(table)} studies)" if len(table) > MOST_SERIES else ""
-    x_axis = Axis("Share of controls called cases", (-0.02, 1.02))
-    return Chart(x_axis, Axis("Share of cases found", (-0.02, 1.02)), marks, title, height=280)
+    x_axis = Axis("1 - specificity", (-0.02, 1.02))
+    return Chart(x_axis, Axis("Sensitivity", (-0.02, 1.02)), marks, title, height=280)
 
 
-def enrichment_chart(table: pd.DataFrame, sets: int) -> Chart:
+def enrichment_chart(table: pd.DataFrame, sets: int, fdr: float) -> Chart:
     found = table[table["fdr"] < 1]
     top = pd.concat([found[found["direction"] == side].head(sets) for side in DIRECTIONS])
     if top.empty:
@@ -87,7 +89,7 @@ def enrichment_chart(table: pd.DataFrame, sets: int) -> Chart:
         for side, colour in DIRECTIONS.items()
         if (rows := (top["direction"] == side).to_numpy()).any()
     ]
-    cut = -np.log10(USUAL_FDR)
-    marks.append(Mark("line", cut, (-0.5, len(y) - 0.5), label=f"FDR {USUAL_FDR}", dashed=True))
+    cut = -np.log10(fdr)
+    marks.append(Mark("line", cut, (-0.5, len(y) - 0.5), label=f"FDR {fdr:g}", dashed=True))
     x_axis = Axis("-log10 FDR", (0, 1.05 * max(x.max(), cut)))
     return Chart(x_axis, rows_axis(top["gene_set"].tolist(), longest=56), marks, height=18 * len(y))

@@ -1,75 +1,70 @@
-"""What the page says in words and in its fixed tables."""
+"""What the page says in words, and its tables of what holds up."""
 
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from typing import Any
-
-import pandas as pd
 
 from cdep._arrays import SIDES
 from cdep.genes.ids import ENSEMBL, ENTREZ, kind_of
-from cdep.model.calls import USUAL_FDR
+from cdep.meta.registry import METHODS
+from cdep.model.design import LEFT_OUT
 from cdep.model.results import MetaResult, labels
 from cdep.model.run import Results
 from cdep.plots.calls import title_of
-from cdep.report.methods import counted
+from cdep.report.pathways import facts_of
+from cdep.report.words import counted, studies_counted
 
 Row = dict[Any, Any]
-_TOP_GENES = 12
-_MOST_SETS = 100
+_TOP_GENES = 10
 _WEAK_AUC = 0.65
 
 
 def method_rows(results: Results) -> list[Row]:
-    return [
-        {
-            "name": name,
-            "title": title_of(name),
-            "hypothesis": result.hypothesis,
-            "options": result.options,
-            **{
-                side: int(result.significant()["direction"].isin([side, "both"]).sum())
-                for side in SIDES
-            },
-        }
-        for name, result in results.items()
-    ]
-
-
-def top_genes(result: MetaResult) -> dict[str, list[tuple[str, str]]]:
-    called = result.significant()
-    tops = {side: called[called["direction"] == side].head(_TOP_GENES) for side in SIDES}
-    return {side: list(zip(top.index, labels(top), strict=True)) for side, top in tops.items()}
-
-
-def attention(results: Results) -> list[str]:
-    """Whatever a reader should know before trusting the answer."""
-    notes = [*_of_the_answer(results), *results.attention]
-    said = " ".join(notes)
+    """Those that are `listed` have their genes and their notes on the first screen."""
+    said, rows = " ".join(results.studies["note"]), []
     for name, result in results.items():
-        notes += [f"{title_of(name)}: {note}" for note in result.notes if note not in said]
-    flagged = flagged_samples(results)
-    if len(flagged := flagged[flagged["group"] != "left out"]):
+        called, kind = result.significant(), METHODS[name]
+        tops = {side: called[called["direction"] == side].head(_TOP_GENES) for side in SIDES}
+        rows.append(
+            {
+                "title": kind.title,
+                "list_name": kind.list_name,
+                "listed": bool(kind.list_name) or not rows,
+                "hypothesis": result.hypothesis,
+                "options": {n: v for n, v in result.options.items() if v is not None},
+                "notes": [note for note in result.notes if note not in said],
+                "both": int((called["direction"] == "both").sum()),
+                "top": {s: [*zip(t.index, labels(t), strict=True)] for s, t in tops.items()},
+                **{side: int(called["direction"].isin([side, "both"]).sum()) for side in SIDES},
+            }
+        )
+    return rows
+
+
+def attention(results: Results, methods: list[Row]) -> list[str]:
+    """Whatever a reader should know before trusting the answer."""
+    notes = [*_of_the_answer(results, methods), *results.attention]
+    notes += [f"{m['title']}: {note}" for m in methods if not m["listed"] for note in m["notes"]]
+    samples = results.samples
+    if len(flagged := samples[(samples["flags"] != "") & (samples["group"] != LEFT_OUT)]):
         notes.append(
             f"{counted(len(flagged), 'sample is', 'samples are')} flagged as unusual, in "
-            f"{counted(flagged['study'].nunique(), 'study', 'studies')}, and kept in the "
-            "analysis. See Studies."
+            f"{studies_counted(flagged['study'].nunique())}, and kept in the analysis. See Studies."
         )
     return notes
 
 
-def _of_the_answer(results: Results) -> Iterator[str]:
-    main, *others = method_rows(results)
+def _of_the_answer(results: Results, methods: list[Row]) -> Iterator[str]:
+    main, *others = methods
     finders = [row["title"] for row in others if row["up"] or row["down"]]
     if finders and not main["up"] and not main["down"]:
         yield (
             f"{main['title']} calls no gene, but other methods do: {', '.join(finders)}. "
             "They ask different questions; choose one in the gene table."
         )
-    if both := int((results.main.table["direction"] == "both").sum()):
+    if main["both"]:
         yield (
-            f"{counted(both, 'gene is', 'genes are')} significant both up and down, and counted "
-            "in both: some studies run against the others."
+            f"{counted(main['both'], 'gene is', 'genes are')} significant both up and down, and "
+            "counted in both: some studies run against the others."
         )
     if results.record["options"]["as_published"]:
         yield (
@@ -78,11 +73,11 @@ def _of_the_answer(results: Results) -> Iterator[str]:
         )
     if (auc := mean_auc(results)) is not None and auc < _WEAK_AUC:
         yield (
-            "The leading genes hardly separate cases from controls in studies that did not "
+            "The leading genes hardly separate the samples in studies that did not "
             f"choose them (mean AUC {auc:.2f}; chance is 0.5)."
         )
-    if (facts := enrichment_facts(results)) and facts["note"]:
-        yield facts["note"]
+    facts = facts_of(results)
+    yield from (facts[name] for name in ("note", "ranked_note") if name in facts)
 
 
 def mean_auc(results: Results) -> float | None:
@@ -90,59 +85,17 @@ def mean_auc(results: Results) -> float | None:
     return None if table is None or table["auc"].isna().all() else float(table["auc"].mean())
 
 
-def study_rows(results: Results) -> list[Row]:
-    """Those that need attention come first."""
-    studies = results.studies
-    if "signature_auc" in results.tables:
-        studies = studies.merge(results.tables["signature_auc"][["study", "auc"]], how="left")
-    rows = [row | results.record["studies"][row["study"]] for row in _records(studies)]
-    return sorted(rows, key=lambda row: (row["status"] == "ok", not row["flags"]))
-
-
-def flagged_samples(results: Results) -> pd.DataFrame:
-    return results.samples[results.samples["flags"] != ""]
-
-
-def group_words(results: Results) -> dict[str, str]:
-    """The sheet's word for cases and for controls, where all studies use the same."""
-    sheets, words = [study["sheet"] for study in results.record["studies"].values()], {}
-    for group in ("case", "control"):
-        given = {str(sheet.get(group, "")).lower() for sheet in sheets}
-        plain = [word for word in given if "*" not in word]
-        if len(plain) == 1 and all(fnmatchcase(plain[0], word) for word in given - {*plain}):
-            words[group] = plain[0]
-    return {group: word for group, word in words.items() if word not in ("", "case", "control")}
-
-
 def could_have_symbols(result: MetaResult) -> bool:
-    return "symbol" not in result.table and kind_of(result.table.index.tolist()) in (
-        ENTREZ,
-        ENSEMBL,
-    )
+    ids = result.table.index.tolist()
+    return "symbol" not in result.table and kind_of(ids) in (ENTREZ, ENSEMBL)
 
 
-def enrichment_facts(results: Results) -> Row | None:
-    table = results.tables.get("enrichment_summary")
-    return None if table is None else _records(table)[0]
-
-
-def pathways(results: Results) -> dict[str, Row]:
-    """For each direction, how many sets are significant, and the leading ones."""
-    if "enrichment" not in results.tables:
-        return {}
-    table, sides = results.tables["enrichment"], {}
-    for side in SIDES:
-        own = table[(table["direction"] == side) & (table["overlap"] > 0)]
-        count = int((own["fdr"] <= USUAL_FDR).sum())
-        sides[side] = {"count": count, "rows": _records(own.head(min(count, _MOST_SETS) or 5))}
-    return sides
-
-
-def robustness(results: Results) -> Row | None:
+def robustness(results: Results) -> str:
     """From `--leave-one-out`: how many significant genes stay so without any one study."""
     table = results.tables.get(f"leave_one_out_{results.main.method}")
-    return None if table is None else {"robust": int(table["robust"].sum()), "of": len(table)}
-
-
-def _records(table: pd.DataFrame) -> list[Row]:
-    return table.astype(object).where(table.notna(), None).to_dict("records")
+    if table is None or table.empty:
+        return ""
+    return (
+        f"{int(table['robust'].sum()):,} of {title_of(results.main.method)}'s {len(table):,} genes "
+        "stay significant whichever study is left out."
+    )

@@ -1,70 +1,134 @@
 """The methods paragraph: what this run did, in a manuscript's words."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cdep.evaluation.signatures import GENES
 from cdep.meta.registry import METHODS
-from cdep.model.calls import USUAL_FDR
+from cdep.model.design import CORRELATION, HAZARD
 from cdep.model.results import MetaResult
 from cdep.model.run import Results
+from cdep.plots.comparison import Comparison, Described, discovery
+from cdep.prepare.counts import LEAST_READS
+from cdep.report.pathways import facts_of
+from cdep.report.sources import as_run
+from cdep.report.studies import adjustments, left_out, platform_of, unbalanced
+from cdep.report.words import counted, joined, studies_counted
 
+# By a decision's step and choice; None stands for any choice.
 _PREPARATIONS = {
     ("values", "RMA"): "CEL files were processed with RMA",
+    ("subject", "paired"): "samples were paired by subject",
+    ("replicates", None): "technical replicates were averaged",
     ("scale", "linear"): "values were log2-transformed",
+    ("low counts", None): f"genes were kept if enough samples had {LEAST_READS} reads",
+    ("low values", None): "genes that were hardly expressed were removed",
     ("scale", "counts"): "read counts were converted to log2 counts per million",
     ("normalize", "tmm"): "library sizes were scaled by TMM",
     ("normalize", "quantile"): "samples were quantile-normalised",
+    ("normalize", "shift"): "differences in the samples' overall level were subtracted",
     ("collapse", "median"): "the probes of a gene were combined by their median",
     ("collapse", "mean"): "the probes of a gene were combined by their mean",
     ("collapse", "spread"): "each gene was represented by its most variable probe",
     ("collapse", "sum"): "the counts of a gene were summed",
-    ("overlap", "counted once"): "samples that another study also holds were removed",
+    ("gene ids", None): "gene ids were translated to a common kind",
+    ("orthologues", None): "genes were mapped to their orthologues",
+    ("overlap", None): "samples that another study also holds were removed",
 }
-_MOST_NAMED = 12
+_FITS = {
+    "groups": "a linear model with moderated variances",
+    "ratios": "the mean log ratio with moderated variances",
+    "trait": "its correlation with the trait",
+    "survival": "Cox regression on standardised expression",
+    "results": "the study's own table of results",
+}
+_MOST_REASONS = 4
 
 
-def paragraph(results: Results) -> str:
-    sentences = [*_data(results)]
+def methods_paragraph(results: Results | MetaResult) -> str:
+    """What was compared, and how. Numbers in brackets refer to `references`."""
+    results = as_run(results)
+    sentences = [*_data(results), *_exclusions(results), *_preparation(results)]
     sentences += [_method(result, number) for number, result in enumerate(results.values(), 1)]
-    sentences += _afterwards(results)
-    return " ".join(sentences)
+    return " ".join([*sentences, _calls(results.main), *_afterwards(results)])
 
 
-def references(results: Results) -> list[str]:
-    return [METHODS[name].citation(result) for name, result in results.items()]
+def references(results: Results | MetaResult) -> list[str]:
+    """One for each method, in the order that they were run."""
+    return [METHODS[name].citation(result) for name, result in as_run(results).items()]
 
 
-def counted(number: int, thing: str, things: str = "") -> str:
-    return f"{number:,} {thing if number == 1 else things or thing + 's'}"
-
-
-def _joined(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+def sizes_in_words(results: Results, words: Comparison) -> tuple[int, str]:
+    """The number of samples that were pooled, and of what kinds."""
+    cases, controls = map(int, results.main.per_study.sizes.sum(axis=0))
+    if results.main.effect == HAZARD:
+        return cases + controls, counted(cases, "event")
+    if results.main.effect == CORRELATION or not controls:
+        return cases + controls, ""
+    return cases + controls, f"{cases:,} {words.case} and {controls:,} {words.control}"
 
 
 def _data(results: Results) -> Iterator[str]:
-    used = results.studies[results.studies["status"] == "ok"]
-    names = f"{_joined(used['study'].tolist())}; " if len(used) <= _MOST_NAMED else ""
+    words, main, record = Comparison.of(results), results.main, results.record
+    total, kinds = sizes_in_words(results, words)
+    tables = int((~main.per_study.sizes.any(axis=1)).sum())
+    seed = "" if record["seed"] is None else f" (random seed {record['seed']})"
     yield (
-        f"We analysed {len(used):,} gene expression studies ({names}{used['cases'].sum():,} cases "
-        f"and {used['controls'].sum():,} controls; {len(results.main.table):,} genes) with cdep "
-        f"{results.record['versions']['cdep']}, using random seed {results.record['seed']}."
+        f"We {words.asked} in {len(main.studies):,} studies ({joined(sorted(main.studies))}) "
+        f"with cdep {record['versions']['cdep']}{seed}."
     )
-    for status, why in (("failed", "could not be analysed"), ("duplicate", "repeated other data")):
-        if count := int((results.studies["status"] == status).sum()):
-            yield f"We left out {counted(count, 'further study', 'further studies')} that {why}."
-    done: Counter[str] = Counter()
-    for study in (results.record["studies"][name] for name in used["study"]):
-        choices = [(decision["step"], decision["choice"]) for decision in study["decisions"]]
-        done.update(words for choice, words in _PREPARATIONS.items() if choice in choices)
-        done.update(["comparisons were made within blocks"] * ("block" in study["sheet"]))
-    steps = [
-        f"{words} ({'all studies' if count == len(used) else counted(count, 'study', 'studies')})"
-        for words, count in done.items()
-    ]
-    if steps:
-        yield f"Before testing, {_joined(steps)}."
+    held = [counted(total, "sample") + f" ({kinds})" * bool(kinds)] * bool(total)
+    held += [counted(tables, "table") + " of results"] * bool(tables)
+    yield f"They held {joined(held)}, and measured {len(main.per_study.genes):,} genes in all."
+    if platforms := _tally(results, ([platform_of(s)] for s in discovery(results))):
+        yield f"The data came from {platforms}."
+
+
+def _exclusions(results: Results) -> Iterator[str]:
+    for status, what in (
+        ("failed", "We left out {} that could not be analysed"),
+        ("duplicate", "We left out {} that repeated other data"),
+        ("validation", "We kept {} apart, for validation"),
+    ):
+        if names := results.studies["study"][results.studies["status"] == status].tolist():
+            further = counted(len(names), "further study", "further studies")
+            yield f"{what.format(further)} ({joined(names)})."
+    reasons: Counter[str] = Counter()
+    for study in discovery(results):
+        reasons.update(left_out(study))
+    if reasons:
+        parts = [f"{count:,} because {reason}" for reason, count in reasons.most_common()]
+        why = joined(parts, _MOST_REASONS, "smaller groups")
+        yield f"Within the studies, we excluded {counted(reasons.total(), 'sample')}: {why}."
+
+
+def _preparation(results: Results) -> Iterator[str]:
+    studies = discovery(results)
+    if done := _tally(results, map(_prepared, studies), most=len(_PREPARATIONS)):
+        yield f"Before testing, {done}."
+    if fits := _tally(results, ([_FITS.get(s.get("design", ""), "")] for s in studies)):
+        yield f"Each gene's effect in a study came from {fits}."
+    if adjusted := _tally(results, map(adjustments, studies)):
+        yield f"Effects were adjusted for {adjusted}."
+    elif all(study.get("design", "results") != "results" for study in studies):
+        yield "No covariate was adjusted for."
+    if differing := _tally(results, map(unbalanced, studies)):
+        yield f"The groups differed, without adjustment, in {differing}."
+
+
+def _prepared(study: Described) -> list[str]:
+    made = {(d["step"], choice) for d in study["decisions"] for choice in (d["choice"], None)}
+    return [words for decided, words in _PREPARATIONS.items() if decided in made]
+
+
+def _tally(results: Results, things: Iterable[list[str]], most: int = 8) -> str:
+    """Each thing that some studies have, and how many they are."""
+    counts, studies = Counter(t for own in things for t in own if t), len(results.main.studies)
+    parts = (
+        f"{thing} ({'all studies' if count == studies else studies_counted(count)})"
+        for thing, count in counts.items()
+    )
+    return joined(parts, most)
 
 
 def _method(result: MetaResult, number: int) -> str:
@@ -72,20 +136,29 @@ def _method(result: MetaResult, number: int) -> str:
     return text + (", with the original paper's choices." if options.get("as_published") else ".")
 
 
+def _calls(result: MetaResult) -> str:
+    fdr, fold = result.cutoffs.fdr, result.cutoffs.min_fold_change
+    # Folders from before the pooled test have an FDR for each direction.
+    scope = "in either direction" if result.pooled_z is None else "over both directions together"
+    size = f", if their pooled change was at least {fold:g}-fold" * (fold > 1)
+    return f"Genes were called at a false discovery rate (FDR) of {fdr:g} {scope}{size}."
+
+
 def _afterwards(results: Results) -> Iterator[str]:
-    title = METHODS[results.main.method].title
-    yield (
-        "Up- and down-regulation were tested separately, and genes were called significant at a "
-        f"false discovery rate (FDR) of {USUAL_FDR} in either direction."
-    )
+    title, facts = METHODS[results.main.method].title, facts_of(results)
     if "enrichment" in results.tables:
-        facts = results.tables["enrichment_summary"].iloc[0]
+        source = f" from {facts['file']}" if "file" in facts else ""
         yield (
             f"The up and the down genes of {title} were tested for over-representation in "
-            f"{counted(facts['sets_tested'], 'gene set')} from {facts['file']} (those with "
-            f"{facts['smallest']:,} to {facts['largest']:,} measured genes) by the hypergeometric "
-            "test, with the testable genes as background and Benjamini-Hochberg correction."
+            f"{counted(facts['sets_tested'], 'gene set')}{source} (those with "
+            f"{facts['smallest']:,} to {facts['largest']:,} genes) by the hypergeometric test, "
+            "with the tested genes as background and Benjamini-Hochberg correction."
         )
+    if "enrichment_ranked" in results.tables:
+        yield f"Gene sets were also tested on the pooled ranking. {facts['ranked_null']}"
+    if "moderator" in results.tables:
+        by = results.record["options"]["moderator"]
+        yield f"Each gene's effect was tested for dependence on {by} by meta-regression."
     if "signature_auc" in results.tables:
         table = results.tables["signature_auc"]
         singly = (table["chosen_from"] == len(table) - 1).all()

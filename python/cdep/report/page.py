@@ -2,19 +2,23 @@
 
 import base64
 import hashlib
+from collections.abc import Iterator
 from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cdep.errors import InputError
-from cdep.model.calls import USUAL_FDR
+from cdep.model.results import MetaResult
 from cdep.model.run import Results
-from cdep.plots.measurements import Effects
-from cdep.report import findings, methods
+from cdep.plots.comparison import Comparison
+from cdep.report import findings, methods, pathways
 from cdep.report.figures import figures_of
 from cdep.report.gene_data import gene_data
 from cdep.report.packing import pack
+from cdep.report.sources import as_run
+from cdep.report.studies import study_tables
+from cdep.report.validation import validation_tables
+from cdep.report.words import counted
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -23,25 +27,26 @@ _ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ("dom.js", "axes.js", "chart.js", "gene_table.js", "gene_panel.js", "page.js")
 
 
-def write_html(results: Results, path: str | PathLike[str]) -> None:
-    """Write the report of what `cdep.run` or `cdep.load_results` returned."""
+def write_html(results: Results | MetaResult, path: str | PathLike[str]) -> None:
+    """Write the report of what `cdep.run`, `cdep.load_results` or one method returned."""
     Path(path).write_text(render(results), encoding="utf-8", newline="")
 
 
-def render(results: Results) -> str:
+def render(results: Results | MetaResult) -> str:
     """The report as text. The same results give the same text."""
-    if not isinstance(results, Results):
-        raise InputError("A report needs what cdep.run or cdep.load_results returns.")
-    effects = Effects.of(results)
-    figures = figures_of(results, effects)
+    results = as_run(results)
+    words = Comparison.of(results)
+    figures = figures_of(results, words)
     views = {figure.name: figure.views for figure in figures}
-    data, arrays = pack({"genes": gene_data(results, effects), "figures": views})
+    data, arrays = pack({"genes": gene_data(results, words), "figures": views})
+    makers = validation_tables, pathways.pathway_tables, study_tables
     script = "\n".join((_ASSETS / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     return (
         _environment()
         .get_template("page.html")
         .render(
-            _words(results),
+            _texts(results, words),
+            tables=[table for maker in makers for table in maker(results)],
             figures=figures,
             data=data,
             arrays=arrays,
@@ -52,26 +57,37 @@ def render(results: Results) -> str:
     )
 
 
-def _words(results: Results) -> dict[str, object]:
+def _texts(results: Results, words: Comparison) -> dict[str, object]:
+    record, main, rows = results.record, results.main, findings.method_rows(results)
     return {
-        "record": results.record,
-        "fdr": USUAL_FDR,
-        "gene_count": len(results.main.table),
-        "used": results.studies[results.studies["status"] == "ok"],
-        "methods": findings.method_rows(results),
-        "top_genes": findings.top_genes(results.main),
-        "could_have_symbols": findings.could_have_symbols(results.main),
-        "attention": findings.attention(results),
-        "group_words": findings.group_words(results),
-        "auc": findings.mean_auc(results),
+        "record": record,
+        "title": record.get("title") or record.get("question") or words.title,
+        "scope": f"across {len(main.studies):,} studies, by {rows[0]['title']} at {main.cutoffs}.",
+        "up": words.up,
+        "tiles": list(_tiles(results, words)),
+        "fdr": main.cutoffs.fdr,
+        "levels": sorted({0.01, 0.05, 0.1, main.cutoffs.fdr}),
+        "methods": rows,
+        "could_have_symbols": findings.could_have_symbols(main),
+        "checked": "agreement" in results.studies,
+        "attention": findings.attention(results, rows),
         "robustness": findings.robustness(results),
-        "studies": findings.study_rows(results),
-        "samples": findings.flagged_samples(results).to_dict("records"),
-        "gene_sets": findings.enrichment_facts(results),
-        "pathways": findings.pathways(results),
-        "paragraph": methods.paragraph(results),
+        "gene_sets": pathways.facts_of(results),
+        "leading_sets": pathways.leading_sets(results),
+        "paragraph": methods.methods_paragraph(results),
         "references": methods.references(results),
     }
+
+
+def _tiles(results: Results, words: Comparison) -> Iterator[tuple[str, str]]:
+    used, asked = len(results.main.studies), len(results.studies)
+    yield f"{used:,}", f"of {asked:,} " * (used < asked) + "studies pooled"
+    total, kinds = methods.sizes_in_words(results, words)
+    if total:
+        yield f"{total:,}", "samples" + f": {kinds}" * bool(kinds)
+    yield f"{len(results.main.per_study.genes):,}", "genes measured"
+    if (auc := findings.mean_auc(results)) is not None:
+        yield f"{auc:.2f}", "mean AUC in left-out studies"
 
 
 @cache
@@ -85,9 +101,5 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"shown": _shown, "counted": methods.counted}
+    environment.filters |= {"shown": "{:,}".format, "counted": counted}
     return environment
-
-
-def _shown(value: object, spec: str = ",") -> str:
-    return "\N{EN DASH}" if value is None else format(value, spec)

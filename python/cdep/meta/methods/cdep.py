@@ -79,6 +79,7 @@ class Cdep(RankProductOptions, Method[CdepResult]):
 
     name = "cdep"
     title = "CDEP"
+    list_name = "strict list"
     result_type = CdepResult
 
     def steps(self) -> tuple[FalsePositiveStep, StrataStep]:

@@ -24,7 +24,7 @@ from cdep.model.chart import (
 
 GENES_A_CURVE = 200
 _SCORE = "CDEP score (expected minus log likelihood)"
-_HISTOGRAMS_AT_ONCE = 12
+_HISTOGRAMS_AT_ONCE, _MOST_HISTOGRAMS = 12, 48
 _P_GRID = np.linspace(0.005, 0.995, 100)
 
 Kinds = Mapping[str, Flags]
@@ -174,10 +174,11 @@ def figures(result: CdepResult) -> Iterator[Figure]:
 
 
 def _histograms(result: CdepResult) -> Iterator[tuple[str, list[Chart]]]:
-    names = sorted(result.studies)
+    names = sorted(result.studies)[:_MOST_HISTOGRAMS]
     for side in SIDES:
         for start in range(0, len(names), _HISTOGRAMS_AT_ONCE):
             shown = names[start : start + _HISTOGRAMS_AT_ONCE]
-            part = f", studies {start + 1} to {start + len(shown)}" * (len(shown) < len(names))
+            part = f", studies {start + 1} to {start + len(shown)} of {len(result.studies):,}"
+            part *= len(shown) < len(names)
             charts = [p_value_chart(result, name, side) for name in shown]
             yield f"{side.title()} genes{part}", charts

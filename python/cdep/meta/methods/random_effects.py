@@ -91,6 +91,7 @@ class RandomEffects(Method[MetaResult]):
 
     name = "random_effects"
     title = "Random effects"
+    list_name = "pooled list"
 
     def __post_init__(self) -> None:
         if self.estimator is None:

@@ -1,4 +1,4 @@
-// Scales, ticks and legends for the charts that cdep.plots.chart describes.
+// Scales, ticks and legends for the charts that cdep.model.chart describes.
 
 const FONT = "system-ui, Segoe UI, Helvetica, Arial, sans-serif";
 const ruler = document.createElement("canvas").getContext("2d");
@@ -31,7 +31,9 @@ function extent(axis, marks, keys) {
   const warp = axis.log ? Math.log10 : (value) => value;
   if (axis.limits) return axis.limits.map(warp);
   let [low, high] = [Infinity, -Infinity];
-  for (const values of marks.flatMap((mark) => keys.map((key) => mark[key] || []))) {
+  // A square's x2 is its area, and not a place.
+  const places = (mark) => keys.slice(0, mark.kind === "squares" ? 1 : 2).map((key) => mark[key]);
+  for (const values of marks.flatMap(places).filter(Boolean)) {
     for (const value of Array.from(values, warp).filter(Number.isFinite)) {
       [low, high] = [Math.min(low, value), Math.max(high, value)];
     }
@@ -51,6 +53,7 @@ function scale(axis, [low, high], from, to) {
 /** Pairs of a value and its name; about `count` of them where the axis does not give its own. */
 function ticksOf(axis, [low, high], count) {
   if (axis.ticks) return axis.ticks.map((value, at) => [value, axis.names[at]]);
+  if (axis.log && high - low < 2) return ratioTicks(10 ** low, 10 ** high, count);
   const rough = (high - low) / Math.max(count, 3.2);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = axis.log
@@ -65,6 +68,42 @@ function ticksOf(axis, [low, high], count) {
   });
 }
 
+/** For a log axis that is too short to hold many powers of ten. */
+function ratioTicks(low, high, count) {
+  if (high < 6 * low) return ticksOf({}, [low, high], count);
+  const power = 10 ** Math.floor(Math.log10(low));
+  const values = [1, 2, 5, 10, 20, 50, 100, 200, 500].map((m) => +(m * power).toPrecision(1));
+  return values.filter((v) => v >= low && v <= high).map((value) => [value, String(value)]);
+}
+
+/** As Column.texts. */
+function columnTexts({ forms, numbers, blank }) {
+  return forms.map((form, row) => {
+    const text = form.replace(/\{(\d):\.(\d)f\}/g, (_, which, digits) =>
+      numbers[which][Math.min(row, numbers[which].length - 1)].toFixed(digits),
+    );
+    return text.includes("NaN") ? blank : text.replaceAll("-", "−");
+  });
+}
+
+/** The columns, each with its texts and its right edge; and the room that is left between them. */
+function layColumns(columns, left, right) {
+  const laid = columns.map((column) => {
+    const texts = columnTexts(column);
+    const widths = [1.15 * textWidth(column.heading), ...texts.map((text) => textWidth(text))];
+    return { ...column, texts, width: 9 + Math.max(...widths) };
+  });
+  for (const column of laid.filter((each) => each.left)) {
+    left += column.width;
+    column.edge = left - 9;
+  }
+  for (const column of laid.filter((each) => !each.left).reverse()) {
+    column.edge = right;
+    right -= column.width;
+  }
+  return [laid, left, right];
+}
+
 /** Where the plotting area lies, given the room that the names on its axes need. */
 function frameOf(chart, width) {
   const [xs, ys] = [
@@ -76,16 +115,19 @@ function frameOf(chart, width) {
     v,
     fitted(name, 0.36 * width),
   ]);
-  const left = widest(yTicks) + (chart.y.label ? 30 : 12);
-  const right = width - 12 - (chart.beside ? widest(chart.beside.map((name) => [0, name])) : 0);
+  const names = widest(yTicks) + (chart.y.label ? 30 : 12);
+  const [columns, left, right] = layColumns(chart.columns, names, width - 12);
   const xTicks = ticksOf(chart.x, xs, (right - left) / 70);
   const x = scale(chart.x, xs, left, right);
   const gap = Math.min(right - left, ...xTicks.slice(1).map(([v], at) => x(v) - x(xTicks[at][0])));
   const slanted = Boolean(chart.x.ticks) && widest(xTicks) > gap - 4;
-  const top = chart.title || chart.x.also_above ? 24 : 10;
+  const room = slanted ? 0.87 * widest(xTicks) + 16 : xTicks.length ? 22 : 6;
+  const top = chart.x.above ? room : chart.title || columns.length ? 24 : 10;
   const bottom = top + chart.height;
-  const below = bottom + (slanted ? 0.87 * widest(xTicks) + 16 : xTicks.length ? 22 : 6);
+  const below = bottom + (chart.x.above ? 6 : room);
   return {
+    names,
+    columns,
     left,
     right,
     top,
@@ -103,17 +145,21 @@ function drawAxes(chart, frame, width) {
   const { left, right, top, bottom, x, y } = frame;
   const rule = (d, stroke) => svg("path", { d, stroke, fill: "none" });
   const group = svg("g", { fill: "#444" });
-  frame.yTicks.forEach(([value, name], at) => {
+  for (const [value, name] of frame.yTicks) {
     if (!chart.y.ticks) group.append(rule(`M${left} ${y(value)}H${right}`, "#eceef0"));
-    group.append(words(name, left - 6, y(value), "end"));
-    if (chart.beside) group.append(words(chart.beside[at], width - 2, y(value), "end"));
-  });
+    group.append(words(name, frame.names - 6, y(value), "end"));
+  }
+  for (const { heading, texts, edge } of frame.columns) {
+    const cells = texts.map((text, row) => words(text, edge, y(chart.y.ticks[row]), "end"));
+    const head = words(heading, edge, top - 10, "end", { "font-weight": 600 });
+    group.append(svg("g", { class: "column" }, head, ...cells));
+  }
+  const [base, away, end] = chart.x.above ? [top, -1, "start"] : [bottom, 1, "end"];
   for (const [value, name] of frame.xTicks) {
-    const [across, down] = [x(value), bottom + (frame.slanted ? 8 : 13)];
+    const [across, down] = [x(value), base + away * (frame.slanted ? 8 : 13)];
     const turn = frame.slanted ? { transform: `rotate(-60 ${across} ${down})` } : {};
-    group.append(rule(`M${across} ${bottom}v4`, "#888"));
-    if (chart.x.also_above) group.append(words(name, across, top - 10));
-    group.append(words(name, across, down, frame.slanted ? "end" : "middle", turn));
+    group.append(rule(`M${across} ${base}v${4 * away}`, "#888"));
+    group.append(words(name, across, down, frame.slanted ? end : "middle", turn));
   }
   if (!chart.cells && frame.xTicks.length)
     group.append(rule(`M${left} ${bottom}H${right}`, "#888"));
@@ -151,6 +197,7 @@ function drawLegend(chart, top, width) {
 }
 
 function swatch(mark) {
+  if (mark.kind === "rings") return [stroked({ ...mark, size: 1.2 }, ring(12, 0, 5))];
   const d = { points: "M12 0h0", boxes: "M6 0h14" }[mark.kind] ?? "M0 0h20";
   const size = { points: 8, boxes: 9 }[mark.kind] ?? mark.size;
   return [stroked({ ...mark, size }, d)];

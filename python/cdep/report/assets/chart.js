@@ -31,6 +31,17 @@ function stroked(mark, d) {
   });
 }
 
+function drawSquares(mark, places) {
+  const largest = Math.max(...mark.x2.filter((area, at) => area > 0 && !isNaN(mark.y[at])), 1e-9);
+  const squares = places.map(([a, b], at) => {
+    const side = mark.size * Math.sqrt(Math.max(mark.x2[at] / largest || 0, 0.06));
+    return Number.isFinite(a + b) ? `M${a - side / 2} ${b - side / 2}h${side}v${side}h${-side}Z` : "";
+  });
+  return svg("path", { d: squares.join(""), ...paint("fill", mark.colour) });
+}
+
+const ring = (a, b, r) => `M${a - r} ${b}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
+
 function drawMark(mark, { x, y }) {
   const ends = mark.x2 ? [x, y, x, y] : [x, y];
   const keys = ["x", "y", "x2", "y2"];
@@ -39,6 +50,7 @@ function drawMark(mark, { x, y }) {
   );
   const path = (step) =>
     [...new Set(places.filter((p) => p.every(Number.isFinite)).map(step))].join("");
+  const shapes = (step) => svg("path", { d: path(step), ...paint("fill", mark.colour) });
   switch (mark.kind) {
     case "line":
       return stroked(mark, path(([a, b]) => `L${a} ${b}`).replace("L", "M"));
@@ -52,17 +64,27 @@ function drawMark(mark, { x, y }) {
         mark,
         path(([a, b, c, d]) => `M${a} ${b}L${c} ${d}`),
       );
-    case "boxes":
-      return svg("path", {
-        d: path(([a, b, c, d]) => `M${a} ${b}H${c}V${d}H${a}Z`),
-        ...paint("fill", mark.colour),
-      });
-    default:
-      return svg(
-        "g",
-        { fill: mark.colour },
-        ...places.map(([a, b], at) => words(mark.texts[at], a, b - 10)),
+    case "rings":
+      return stroked(
+        { ...mark, size: 1.2 },
+        path(([a, b]) => ring(a, b, mark.size / 2)),
       );
+    case "squares":
+      return drawSquares(mark, places);
+    case "boxes":
+      return shapes(([a, b, c, d]) => `M${a} ${b}H${c}V${d}H${a}Z`);
+    case "diamonds":
+      return shapes(([a, b, c, d]) => {
+        const [across, down] = [(a + c) / 2, (b + d) / 2];
+        return `M${a} ${down}L${across} ${b}L${c} ${down}L${across} ${d}Z`;
+      });
+    default: {
+      const lift = mark.kind === "text" ? 10 : 0;
+      const texts = places.map(([a, b], at) =>
+        Number.isFinite(a + b) ? words(mark.texts[at], a, b - lift) : "",
+      );
+      return svg("g", { fill: mark.colour }, ...texts);
+    }
   }
 }
 
@@ -135,7 +157,7 @@ function followPointer(picture, chart, frame) {
 
 /** Fills `holder` with the chart at its width, and a button that saves it as `name`.svg. */
 function drawChart(holder, chart, name, { legend = true } = {}) {
-  const width = Math.max(holder.clientWidth, 200);
+  const width = Math.max(holder.clientWidth, chart.columns.length ? 520 : 200);
   const frame = frameOf(chart, width);
   const end = frame.below + (chart.x.label ? 22 : 0);
   const [key, height] = legend ? drawLegend(chart, end, width) : ["", end];

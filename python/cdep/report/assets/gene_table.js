@@ -1,28 +1,31 @@
 // The gene table: search, filters, sorting, pages and download.
 
 const PAGE = 20;
-const USUAL_FDR = Number(byId("threshold").value);
+const RUN_FDR = Number(byId("threshold").querySelector("[selected]").value);
 const DIRECTION_WORDS = { up: "▲ up", down: "▼ down", both: "◆ both" };
 
 const fdrOf = (method, gene) => Math.min(method.fdr_up[gene], method.fdr_down[gene]);
+const isCalled = (genes, method, gene, threshold = RUN_FDR) =>
+  fdrOf(method, gene) <= threshold && genes.large[gene];
 
-function directionOf(method, gene, threshold = USUAL_FDR) {
+function directionOf(method, gene, threshold) {
   const [up, down] = [method.fdr_up[gene], method.fdr_down[gene]];
-  if (Math.max(up, down) <= threshold) return "both";
-  return up < down || (up === down && method.is_up[gene]) ? "up" : "down";
+  if (Math.max(up, down) <= threshold && Math.max(up, down) < 1) return "both";
+  const isUp = Math.min(up, down) <= threshold && up !== down ? up < down : method.is_up[gene];
+  return isUp ? "up" : "down";
 }
 
 /** A direction is coloured only where it is significant. */
-function directionLabel(method, gene, threshold = USUAL_FDR) {
+function directionLabel(genes, method, gene, threshold = RUN_FDR) {
   const direction = directionOf(method, gene, threshold);
   return html(
     "span",
-    { class: fdrOf(method, gene) <= threshold ? direction : "quiet" },
+    { class: isCalled(genes, method, gene, threshold) ? direction : "quiet" },
     DIRECTION_WORDS[direction],
   );
 }
 
-/** As cdep.spreadsheet.as_text: a leading apostrophe keeps a name from becoming a formula. */
+/** As cdep.formats.tsv.as_text: a leading apostrophe keeps a name from becoming a formula. */
 function csvCell(value) {
   if (typeof value === "number")
     return Number.isNaN(value) ? "" : String(Number(value.toPrecision(6)));
@@ -49,8 +52,8 @@ class GeneTable {
     byId("next").onclick = () => this.show(this.start + PAGE);
     byId("download").onclick = () =>
       download(`${this.method.name}_genes.csv`, "text/csv", this.csv());
-    if (!genes.ids.some((_, gene) => fdrOf(this.method, gene) <= USUAL_FDR))
-      byId("threshold").value = "1";
+    if (!genes.ids.some((_, gene) => isCalled(genes, this.method, gene)))
+      byId("threshold").value = "all";
     this.refresh();
   }
 
@@ -60,7 +63,7 @@ class GeneTable {
 
   /** The FDR at which a direction counts as significant. */
   get level() {
-    return byId("threshold").value === "1" ? USUAL_FDR : Number(byId("threshold").value);
+    return Number(byId("threshold").value) || RUN_FDR;
   }
 
   describeColumns() {
@@ -87,7 +90,7 @@ class GeneTable {
         title: "Direction",
         style: "",
         key: direction,
-        cell: (g) => directionLabel(this.method, g, this.level),
+        cell: (g) => directionLabel(this.genes, this.method, g, this.level),
       },
       {
         title: "FDR",
@@ -96,11 +99,11 @@ class GeneTable {
         cell: (g) => brief(fdrOf(this.method, g)),
       },
       {
-        title: "log2 FC",
+        title: this.genes.effect.short,
         style: "number",
         key: (g) => change[g],
         cell: (g) => signed(change[g]),
-        help: "Mean log2 fold change, cases over controls",
+        help: this.genes.effect.help,
       },
       {
         title: "Agree",
@@ -120,12 +123,13 @@ class GeneTable {
       .split(/[\s,;]+/)
       .filter(Boolean);
     const [method, side] = [this.method, byId("direction").value];
-    const threshold = Number(byId("threshold").value);
+    const all = byId("threshold").value === "all";
     const exact = new Set(terms);
     const isExact = (gene) => this.keys[gene].some((key) => exact.has(key));
     const matches = (gene) =>
       this.keys[gene].some((key) => terms.some((term) => key.includes(term)));
-    const passes = terms.length ? matches : (gene) => fdrOf(method, gene) <= threshold;
+    const called = (gene) => all || isCalled(this.genes, method, gene, this.level);
+    const passes = terms.length ? matches : called;
     const onSide = (gene) =>
       !side || [side, "both"].includes(directionOf(method, gene, this.level));
     this.rows = range(this.keys.length).filter((gene) => passes(gene) && onSide(gene));
@@ -170,7 +174,7 @@ class GeneTable {
       ...(genes.names === genes.ids ? [] : [["symbol", of(genes.names)]]),
       ["direction", (gene) => directionOf(method, gene, this.level)],
       ["fdr", (gene) => fdrOf(method, gene)],
-      ["log2_fold_change", of(genes.change)],
+      [genes.effect.name, of(genes.change)],
       ...["studies_measured", "studies_up", "studies_down"].map((name) => [name, of(genes[name])]),
       ...genes.methods.flatMap((each) =>
         ["fdr_up", "fdr_down"].map((name) => [`${each.name}_${name}`, of(each[name])]),

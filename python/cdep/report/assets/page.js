@@ -5,7 +5,6 @@ const ARRAYS = {
   float32: Float32Array,
   uint32: Uint32Array,
   uint16: Uint16Array,
-  int16: Int16Array,
   uint8: Uint8Array,
 };
 
@@ -13,17 +12,21 @@ async function unpack() {
   const text = atob(byId("arrays").textContent);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  const block = await new Response(
-    new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")),
-  ).arrayBuffer();
-  return JSON.parse(byId("data").textContent, (_, value) => {
-    if (value?.array) return new ARRAYS[value.array](block, value.start, value.length);
-    if (value?.steps)
-      return new Float32Array(value.steps).map((steps) =>
-        steps === value.gap ? NaN : steps * value.step,
-      );
-    return value;
-  });
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const block = new Uint8Array(await new Response(stream).arrayBuffer());
+  return JSON.parse(byId("data").textContent, (_, value) =>
+    value?.array ? arrayAt(block, value) : value,
+  );
+}
+
+function arrayAt(block, { array, start, length, width }) {
+  const values = new ARRAYS[array](length);
+  const [bytes, size] = [new Uint8Array(values.buffer), values.BYTES_PER_ELEMENT];
+  for (let byte = 0; byte < size; byte++)
+    for (let at = 0; at < length; at++) bytes[at * size + byte] = block[start + byte * length + at];
+  if (!width) return values;
+  const number = (code) => (code ? (code % 2 ? code - 1 : -code) / 200 : NaN);
+  return Object.assign(new Float32Array(length).map((_, at) => number(values[at])), { width });
 }
 
 function drawFigure(figure, views) {
@@ -58,6 +61,7 @@ const table = new GeneTable(genes, openGene);
 table.markOpen(table.rows[0] ?? 0);
 
 function openGene(gene) {
+  if (gene < 0) return;
   table.markOpen(gene);
   showGene(genes, gene);
   const { top } = byId("gene").getBoundingClientRect();
