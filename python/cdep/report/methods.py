@@ -152,7 +152,7 @@ def _afterwards(results: Results) -> Iterator[str]:
             f"The up and the down genes of {title} were tested for over-representation in "
             f"{counted(facts['sets_tested'], 'gene set')}{source} (those with "
             f"{facts['smallest']:,} to {facts['largest']:,} genes) by the hypergeometric test, "
-            "with the tested genes as background and Benjamini-Hochberg correction."
+            "with the testable genes as background and Benjamini-Hochberg correction."
         )
     if "enrichment_ranked" in results.tables:
         yield f"Gene sets were also tested on the pooled ranking. {facts['ranked_null']}"

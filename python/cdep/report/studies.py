@@ -123,8 +123,7 @@ def study_tables(results: Results) -> Iterator[Table]:
 
 def _manuscript_table(results: Results) -> Table:
     table = study_table(results)
-    table["status"] = table["status"].where((table["status"] != "ok").any(), "")
-    hidden = ("title", "genes", "flags", "note")
+    hidden = ["title", "genes", "flags", "note"] + ["status"] * all(table["status"] == "ok")
     columns = {name: name.replace("_", " ").capitalize() for name in table if name not in hidden}
     caption = "For a manuscript, cdep report --study-table writes this as study_table.tsv."
     titles = table["title"].tolist()
