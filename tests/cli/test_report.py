@@ -30,9 +30,13 @@ def test_a_later_report_leaves_the_folder_that_a_run_would(bare, tmp_path):
 
 def test_exports_and_users_files_stay_and_a_later_run_still_works(bare):
     (bare / "notes.txt").write_text("mine")
-    invoke(bare, "--xlsx", "--rnk", "--kegg", "--cdt")
+    invoke(bare, "--xlsx", "--rnk", "--kegg", "--cdt", "--effects", "--study-table")
     before = sheets.contents(bare)
     assert {"results.xlsx", "ranking.rnk", "kegg_colours.txt", "heat_map.cdt"} < set(before)
+    assert before["effects.tsv"].startswith(
+        b"gene\tsymbol\tstudy\tlog2_fold_change\tstandard_error"
+    )
+    assert before["study_table.tsv"].startswith(b"study\tstatus\ttitle\tplatform")
     invoke(bare)
     assert sheets.contents(bare) == before
     run(bare, seed=1)

@@ -9,8 +9,11 @@ import pytest
 from cdep import plots
 from cdep.evaluation.operating import evaluate
 from cdep.meta.methods import cdep_figures
+from cdep.pipeline import record
 from cdep.plots import calls
-from cdep.plots.measurements import Effects
+from cdep.plots.genes import forest_chart
+from cdep.plots.heat_maps import similar_together
+from cdep.plots.studies import correlations
 from scipy import stats
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -44,7 +47,9 @@ def written(figure, tmp_path):
         ("overlap", ["Calls shared by just these methods (FDR 0.05)"]),
         ("q_by_rank", odd_runs.STUDIES),
         ("heat_map", [r"$\frac$", r"_$\nonsense{$ & co"]),
-        ("volcano", ["Not significant"]),
+        ("volcano", ["Not called"]),
+        ("pca", odd_runs.STUDIES),
+        ("distributions", odd_runs.STUDIES),
         ("agreement", ["<script>", r"_$\nonsense{$ & co"]),
         ("roc", [r"_$\nonsense{$ & co (1.00)"]),
         ("enrichment", ["<b>set</b>"]),
@@ -73,19 +78,83 @@ def test_figures_repeat_and_show_without_pyplot(results, tmp_path):
     assert figure.canvas.manager is None
 
 
-def test_the_forest_plots_intervals_are_students(studies):
-    effects, study = Effects.of(studies), studies[0]
-    values = study.expression
-    test = stats.ttest_ind(values[study.case], values[study.control], axis=1)
-    row = effects.studies.index(study.name)
-    high = effects.change[row] + effects.margin[row]
-    np.testing.assert_allclose(high, test.confidence_interval().high, atol=1e-5)
+def test_a_forest_plots_weights_give_its_diamond():
+    studies = cdep.simulate(genes=300, sizes=[(4, 4), (20, 9), (6, 7), (12, 12)], p=0.3).studies
+    result = cdep.meta.random_effects(studies)
+    table, chart = result.table, forest_chart(result, result.table.index)
+    (effect,), (low, high, i2), (weight,) = (column.numbers for column in chart.columns[-3:])
+    np.testing.assert_allclose(weight[:, :-1].sum(axis=1), 100, atol=0.21)
+    pooled = (effect * weight)[:, :-1].sum(axis=1) / 100
+    np.testing.assert_allclose(pooled, table["log2_fold_change"], atol=0.005)
+    np.testing.assert_array_equal(low[:, -1], table["log2_fold_change_low"])
+    np.testing.assert_allclose(i2[:, 0], table["i2"], atol=0.5)
+    own = result.effects(table.index[0])
+    ends = stats.t.interval(0.95, own["df"], own["log2_fold_change"], own["standard_error"])
+    np.testing.assert_allclose([low[0, :-1], high[0, :-1]], ends, atol=1e-5)
+
+
+def test_several_genes_share_a_figure_with_their_numbers(results, tmp_path):
+    genes = ["SEPT2", "007", "1001", "SYM1100"]
+    figure = plots.forest(results.main, genes)
+    assert [axes.get_title() for axes in figure.axes] == ["SEPT2", "007", "=HYPERLINK(1)", genes[3]]
+    row = results.main.table.loc["1005"]
+    numbers = {f"{row['log2_fold_change']:.2f}", f"I² = {row['i2']:.0f}%", "100.0%", "24", "18"}
+    assert numbers | {"Pooled", "no data"} < written(figure, tmp_path)
+
+
+def test_the_volcano_has_no_floor_and_names_the_chosen_genes(results, tmp_path):
+    figure = plots.volcano(results, labels=["SEPT2", "1100"])
+    assert [text.get_text() for text in figure.axes[0].texts] == ["SEPT2", "SYM1100"]
+    up = results.main.significant().query("direction == 'up'")
+    heights = figure.axes[0].collections[1].get_offsets()[:, 1]
+    assert up["fdr"].nunique() < len(set(heights)) == len(up)
+    assert len(plots.volcano(results, labels=2).axes[0].texts) == 4
+
+
+def test_the_heat_map_does_not_saturate(results):
+    (image,) = plots.heat_map(results, genes=10).axes[0].images
+    assert (np.abs(image.get_array()) > image.get_clim()[1]).mean() <= 0.01
+    chosen = plots.heat_map(results, genes=["007", "SEPT2"]).axes[0]
+    assert {label.get_text() for label in chosen.get_yticklabels()} == {"007", "SEPT2"}
+    assert chosen.xaxis.get_ticks_position() == "top"
+
+
+def test_every_cluster_of_scipys_tree_is_together():
+    from scipy.cluster import hierarchy
+
+    values = np.random.default_rng(0).normal(size=(30, 8))
+    places = np.argsort(similar_together(values))
+    _, nodes = hierarchy.to_tree(hierarchy.linkage(values, "average", "cosine"), rd=True)
+    assert [np.ptp(places[node.pre_order()]) + 1 for node in nodes] == [n.count for n in nodes]
+
+
+def test_the_pca_and_the_distributions_are_of_the_studys_values(results, studies):
+    study = studies[0]
+    values = study.expression[[*sorted(study.control), *sorted(study.case)]].to_numpy().T
+    left, sizes, _ = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
+    axes = plots.pca(results, study.name).axes[0]
+    points = np.vstack([each.get_offsets() for each in axes.collections[:2]])
+    np.testing.assert_allclose(np.abs(points), np.abs(left * sizes)[:, :2], atol=0.002)
+    assert axes.get_xlabel() == f"PC1 ({sizes[0] ** 2 / (sizes**2).sum():.0%})"
+    medians = plots.distributions(results, study.name).axes[0].collections[5].get_offsets()[:, 1]
+    np.testing.assert_allclose(medians, np.median(values, axis=1), atol=0.05)
+
+
+def test_a_run_keeps_every_called_gene_until_samples_are_many(monkeypatch):
+    studies = cdep.simulate(genes=600, sizes=[(5, 5)] * 3, effect=3, q=0.5).studies
+    results = cdep.run(studies, None, methods="random_effects")
+    called = results.main.significant().index
+    assert len(called) > 2 * record.LEADING_GENES
+    assert set(called) <= set(results.expression.index)
+    monkeypatch.setattr(record, "_MOST_VALUES", 30 * 90)
+    kept = cdep.run(studies, None, methods="random_effects").expression.index
+    assert set(kept) == set(results.main.table.groupby("direction").head(45).index)
 
 
 def test_agreement_is_over_the_genes_that_both_measured():
-    effects = Effects.of(cdep.simulate(genes=300, coverage=0.6).studies)
-    expected = pd.DataFrame(effects.change.T).corr()
-    np.testing.assert_allclose(effects.correlations(), expected, atol=0.0051)
+    result = cdep.meta.random_effects(cdep.simulate(genes=300, coverage=0.6).studies)
+    effects = result.effects().pivot(index="gene", columns="study", values="log2_fold_change")
+    np.testing.assert_allclose(correlations(result.per_study)[1], effects.corr(), atol=0.0051)
 
 
 def test_the_cdt_file_is_scaled_to_each_studys_controls(results, studies, tmp_path):
@@ -152,9 +221,12 @@ def test_power_has_a_row_a_scenario_at_one_fdr():
         (lambda r: plots.q_curves(r["rhodes"]), "method 'cdep'"),
         (lambda r: plots.p_values(r, side="left"), "side must be"),
         (lambda r: plots.forest(r, "absent"), "neither an id nor a symbol"),
-        (lambda r: plots.forest(r.main, "1001"), "the studies' own values"),
+        (lambda r: plots.expression(r.main, "1001"), "the studies' own values"),
         (lambda r: plots.expression(r, r.main.table.index[-1]), "leading genes only"),
         (lambda r: plots.heat_map(odd_runs.studies()), "also pass the result"),
+        (lambda r: plots.forest(r, []), "from 1 to 60 genes"),
+        (lambda r: plots.pca(r, "absent"), "no samples of 'absent'"),
+        (lambda r: plots.distributions(r.main), "what cdep.run returns"),
         (lambda r: plots.power(r.main), "not a table from cdep evaluate"),
     ],
 )

@@ -166,6 +166,7 @@ class Method(Generic[Result]):
         joint = found.joint_fdr
         tested = ~np.isnan(np.fmin(*found.p)) if found.tested is None else found.tested
         shared: Arrays = {"joint_fdr": joint, "tested": tested, "pooled_z": panel.pooled.z}
+        shared = {name: each[..., listed] for name, each in shared.items()}
         made: Result = self.result_type(
             self.name,
             found.hypothesis,
@@ -174,7 +175,7 @@ class Method(Generic[Result]):
             asdict(self),
             found.summary,
             (*found.notes, *panel.notes),
-            {**found.arrays, **{name: each[..., listed] for name, each in shared.items()}},
+            {**found.arrays, **shared, "prior": panel.prior.to_array()},
             cutoffs,
             panel.former_symbols,
         )

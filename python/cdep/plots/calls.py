@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from cdep._arrays import SIDES, Floats, Ints
-from cdep.errors import require_whole
+from cdep.errors import InputError, listing, require_whole
 from cdep.meta.registry import METHODS
 from cdep.model.chart import (
     DIRECTIONS,
@@ -43,8 +43,9 @@ def volcano_chart(
     """The height is the pooled test's, since an FDR from permutations has a floor."""
     table, called = result.table, result.significant(fdr)
     x, (y, height) = table[result.effect].to_numpy(float), _heights(result)
+    x = np.where(np.isnan(y), np.nan, x)
     reach = 1.15 * float(np.nanmax(np.abs(x), initial=0)) or 1
-    top = 1.1 * float(y.max(initial=0)) or 1
+    top = 1.1 * float(np.nanmax(y, initial=0)) or 1
     limits, rows = [(-reach, reach), (-0.02 * top, top)], table.index.get_indexer(called.index)
     rest = np.setdiff1d(np.flatnonzero(~np.isnan(x)), rows, assume_unique=True)
     # Of grey points that would be drawn on one another, one is enough.
@@ -59,6 +60,8 @@ def volcano_chart(
     if isinstance(named, Iterable):
         listed = [named] if isinstance(named, str) else named
         chosen = [table.index.get_indexer_for([result.gene_id(gene)])[0] for gene in listed]
+        if untested := [names[row] for row in chosen if np.isnan(x[row])]:
+            raise InputError(f"Too few studies measured {listing(untested)} to test.")
     else:
         require_whole("labels", named, 0, _MOST_NAMED_GENES)
         chosen = _outermost(x / reach, y / top, rows, named)
@@ -72,7 +75,7 @@ def _heights(result: MetaResult) -> tuple[Floats, str]:
 
     if (z := result.pooled_z) is None:
         return -np.log10(result.table["fdr"].to_numpy().clip(1e-300)), "-log10 FDR"
-    logs = np.log(2) + log_ndtr(-np.abs(np.nan_to_num(z)))
+    logs = np.log(2) + log_ndtr(-np.abs(z))
     return -logs / np.log(10), "-log10 p of the pooled effect"
 
 

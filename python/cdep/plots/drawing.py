@@ -59,7 +59,8 @@ def draw(charts: Sequence[Chart], *, columns: int = 1, width: float = 6.5) -> Fi
     height = rows * (max(chart.height for chart in charts) / _PIXELS_PER_INCH + 0.9)
     height += 0.4 + 0.6 * any(chart.x.slanted for chart in charts)
     with matplotlib.rc_context(_STYLE):
-        figure = NotebookFigure((width, height), layout="constrained")
+        figure = NotebookFigure((width, height))
+        figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.08)
         named = [_draw(c, figure.add_subplot(rows, columns, n)) for n, c in enumerate(charts, 1)]
         if legend := max(named, key=len):
             across = max(1, min(len(legend), int(width * 11 / (max(map(len, legend)) + 8))))

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cdep._arrays import Floats, Ints
+from cdep._arrays import Ints
+from cdep.meta.pooling import Estimates, Prior, weight_shares
 from cdep.model.chart import CASES, GREY, INK, Axis, Chart, Column, Mark, rows_axis, shortened
 from cdep.model.design import CORRELATION, FOLD_CHANGE, HAZARD
 from cdep.model.results import MetaResult
-from cdep.per_study.contrast import ratio
 from cdep.plots.comparison import Comparison, capitalised
 from cdep.plots.measurements import Expression
 
@@ -32,10 +32,10 @@ _FARTHEST_HAZARD = np.log(100)
 
 
 def forest_chart(result: MetaResult, genes: Sequence[str], title: str = "") -> Chart:
-    """A row a study, then the pooled effect, then I squared."""
+    """A row a study, then the pooled effect and I2. An earlier version's folder has a mean."""
     table, order = result.table.loc[list(genes)], np.argsort(result.studies)
     effect, low, high, weight = _forest_numbers(result, table, order)
-    is_ratio, count, pooled = result.effect == HAZARD, len(order), "i2" in table
+    is_ratio, count, pooled = result.effect == HAZARD, len(order), "prior" in result.arrays
     if is_ratio:
         limits = -_FARTHEST_HAZARD, _FARTHEST_HAZARD
         effect, low, high = (np.exp(v.clip(*limits)) for v in (effect, low, high))
@@ -58,7 +58,7 @@ def forest_chart(result: MetaResult, genes: Sequence[str], title: str = "") -> C
     columns = [
         *_size_columns(result, order, ~np.isnan(effect[:, :count])),
         Column(heading, ["{0:.2f}"] * (count + 1), [effect], "no data"),
-        Column("95% CI", [*intervals, "I² = {2:.0f}%"], [low, high, i2]),
+        Column("95% CI", intervals + ["I² = {2:.0f}%"] * pooled, [low, high, i2]),
         Column("Weight", ["{0:.1f}%"] * (count + 1), [weight]),
     ]
     return Chart(
@@ -77,29 +77,21 @@ def _forest_numbers(result: MetaResult, table: pd.DataFrame, order: Ints) -> lis
 
     found, name = result.per_study, result.effect
     places = found.genes.get_indexer(table.index)
-    effect, error, df = (
-        found.at(found.arrays[each], places)[order].T for each in ("effect", "standard_error", "df")
-    )
+    own = {each: found.at(values, places) for each, values in found.arrays.items()}
+    effect, error, df = (own[each][order].T for each in ("effect", "standard_error", "df"))
     which, levels = pd.factorize(df.ravel(), use_na_sentinel=False)
     margin = stdtrit(levels, 0.975)[which].reshape(df.shape) * error
-    pool = table.reindex(columns=[name, f"{name}_low", f"{name}_high", "i2"]).to_numpy(float).T
-    weight = weights(error.astype(float), pool[3])
-    own = effect, effect - margin, effect + margin, weight.round(1)
-    ends = *pool[:3], np.where(np.isnan(pool[1]), np.nan, 100)
-    return [np.column_stack(pair) for pair in zip(own, ends, strict=True)]
+    weight = np.full(effect.shape, np.nan)
+    if "prior" in result.arrays:
+        given = Estimates(own["effect"], own["standard_error"], own["z"], own["information"])
+        weight = 100 * weight_shares(given, Prior.from_array(result.arrays["prior"]))[order].T
+    pool = table.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float).T
+    studies = effect, effect - margin, effect + margin, weight.round(1)
+    ends = *pool, np.where(np.isnan(pool[1]), np.nan, 100)
+    return [np.column_stack(pair) for pair in zip(studies, ends, strict=True)]
 
 
-def weights(error: Floats, i2: Floats) -> Floats:
-    """Genes x studies, in per cent: 1 / (variance + tau2), with the tau2 that gives this I2."""
-    precision = np.nan_to_num(ratio(np.ones_like(error), error**2))
-    total, studies = precision.sum(axis=1), (precision > 0).sum(axis=1)
-    typical = ratio((studies - 1) * total, total**2 - np.square(precision).sum(axis=1))
-    tau2 = np.nan_to_num(typical * i2 / (100 - i2).clip(1e-6))
-    weight = ratio(np.ones_like(error), np.where(precision > 0, error**2 + tau2[:, None], np.nan))
-    return 100 * ratio(weight, np.nansum(weight, axis=1, keepdims=True))
-
-
-def size_headings(effect: str, sizes: Ints) -> dict[str, Ints]:
+def _sizes(effect: str, sizes: Ints) -> dict[str, Ints]:
     """Each study's numbers of samples, as its design counts them."""
     cases, controls = sizes.T
     if effect == FOLD_CHANGE:
@@ -110,7 +102,7 @@ def size_headings(effect: str, sizes: Ints) -> dict[str, Ints]:
 def _size_columns(result: MetaResult, order: Ints, measured: NDArray[np.bool_]) -> list[Column]:
     """A total is of the studies that measured the gene. Result tables have no sizes."""
     columns = []
-    for heading, sizes in size_headings(result.effect, result.per_study.sizes[order]).items():
+    for heading, sizes in _sizes(result.effect, result.per_study.sizes[order]).items():
         if sizes.any():
             forms = [str(size or "\N{EN DASH}") for size in sizes]
             totals = (measured * sizes).sum(axis=1, keepdims=True, dtype=float)
@@ -135,6 +127,7 @@ def expression_chart(
                 replace(points, label=capitalised(label)),
                 Mark("segments", mean, rows + shift - 0.19, mean, rows + shift + 0.19, INK),
             ]
+    relative &= not found.is_case.all()
     x_axis = Axis("log2 expression" + f", less the mean of {shortened(words.control)}" * relative)
     height = 36 * max(len(rows), 2)
     return Chart(x_axis, rows_axis(found.studies, longest=26), marks, title, height=height)

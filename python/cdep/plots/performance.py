@@ -72,8 +72,9 @@ def roc_chart(validation: Validation) -> Chart:
         curve = validation.roc(study)
         x, y = curve["false_positive_rate"], curve["true_positive_rate"]
         marks.append(series(number, x, y, f"{shortened(study, 22)} ({auc:.2f})", among=len(table)))
-    title = f"Mean AUC {validation.auc:.2f}"
-    title += f" ({len(table)} studies)" if len(table) > MOST_SERIES else ""
+    low, high = validation.interval
+    title = f"Mean AUC {validation.auc:.2f} ({low:.2f} to {high:.2f})"
+    title += f" in {len(table):,} studies" * (len(table) > MOST_SERIES)
     x_axis = Axis("1 - specificity", (-0.02, 1.02))
     return Chart(x_axis, Axis("Sensitivity", (-0.02, 1.02)), marks, title, height=280)
 

@@ -89,9 +89,10 @@ def distribution_chart(found: Portrait, words: Comparison) -> Chart:
     for own, colour, name in found.groups(words):
         marks += [
             Mark("segments", x[own], least[own], x[own], most[own], colour, size=0.8),
-            Mark("boxes", x[own] - 0.4, low[own], x[own] + 0.4, high[own], colour, name),
+            Mark("boxes", x[own] - 0.4, low[own], x[own] + 0.4, high[own], colour + "B0", name),
         ]
-    marks.append(Mark("points", x, median, colour=INK, size=2.5, texts=found.texts))
+    marks.append(Mark("segments", x - 0.4, median, x + 0.4, median, INK))
+    marks.append(Mark("points", x, median, size=1, texts=found.texts))
     if (flagged := found.flagged).any():
         marks.append(Mark("rings", x[flagged], median[flagged], label="Flagged", size=13))
     x_axis = Axis(f"{len(x):,} samples", (-1, len(x)), ticks=())

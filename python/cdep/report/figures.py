@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from cdep.evaluation.signatures import Validation
 from cdep.meta.registry import METHODS
 from cdep.model.chart import LEAST_SHOWN_FDR, Figure, both_sides
 from cdep.model.design import LEFT_OUT
@@ -11,6 +10,7 @@ from cdep.per_study.portrait import VARIABLE_GENES
 from cdep.plots import calls, heat_maps, performance, studies
 from cdep.plots.comparison import Comparison
 from cdep.plots.measurements import Expression
+from cdep.report import validation
 
 MOST_PORTRAITS = 40
 _MOST_PORTRAYED_SAMPLES = 6000
@@ -23,13 +23,15 @@ def figures_of(results: Results, words: Comparison) -> list[Figure]:
 
 
 def _of_genes(results: Results, words: Comparison) -> Iterator[Figure]:
+    # A method that calls nothing does not come first, since its plot is all grey.
+    ordered = sorted(results.items(), key=lambda each: each[1].significant().empty)
     yield Figure(
         "volcano",
         "answer",
         "Size of change against significance",
         f"A point a gene, coloured where the method calls it at {results.main.cutoffs}. "
         "Click a coloured point to open it.",
-        [(calls.title_of(name), [calls.volcano_chart(r)]) for name, r in results.items()],
+        [(calls.title_of(name), [calls.volcano_chart(r)]) for name, r in ordered],
     )
     if results.samples.empty:
         return
@@ -91,18 +93,22 @@ def _of_studies(results: Results) -> Iterator[Figure]:
         "others may have its groups swapped.",
         [("", [studies.agreement_chart(results.main.per_study)])],
     )
-    if "signature_auc" in results.tables:
-        validation = Validation(results.tables["signature_scores"], results.tables["signature_auc"])
-        copies = bool(results.studies["flags"].str.contains("near_copy").any())
+    if found := validation.signatures(results):
         yield Figure(
             "roc",
             "validation",
             "Do the genes tell the samples apart in an unseen study?",
             "Each study's samples are scored with the leading genes of the other studies. The "
             "area under the curve (AUC) is 1 for perfect separation, and 0.5 for chance."
-            + " Some studies hold near copies of each other's samples, which raises it."
-            * copies,
-            [("", [performance.roc_chart(validation)])],
+            + " Here the numbers are concordances: the share of pairs put in the right order."
+            * (validation.measure(results) != "AUC"),
+            [
+                (
+                    f"{validation.SIGNATURES[name].capitalize()} studies",
+                    [performance.roc_chart(own)],
+                )
+                for name, own in found.items()
+            ],
         )
 
 

@@ -10,6 +10,7 @@ from cdep.model.design import LEFT_OUT
 from cdep.model.results import MetaResult, labels
 from cdep.model.run import Results
 from cdep.plots.calls import title_of
+from cdep.report import validation
 from cdep.report.pathways import facts_of
 from cdep.report.words import counted, studies_counted
 
@@ -32,12 +33,21 @@ def method_rows(results: Results) -> list[Row]:
                 "hypothesis": result.hypothesis,
                 "options": {n: v for n, v in result.options.items() if v is not None},
                 "notes": [note for note in result.notes if note not in said],
+                "verdicts": " ".join(validation.verdicts(results, name)),
                 "both": int((called["direction"] == "both").sum()),
                 "top": {s: [*zip(t.index, labels(t), strict=True)] for s, t in tops.items()},
                 **{side: int(called["direction"].isin([side, "both"]).sum()) for side in SIDES},
             }
         )
     return rows
+
+
+def second_opinion(methods: list[Row]) -> str:
+    """The other list's counts; or where the first method calls nothing, those of one that does."""
+    main, *others = methods
+    silent = not main["up"] and not main["down"]
+    shown = (m for m in others if (m["up"] or m["down"] if silent else m["listed"]))
+    return next((f"{m['title']} calls {m['up']:,} up and {m['down']:,} down." for m in shown), "")
 
 
 def attention(results: Results, methods: list[Row]) -> list[str]:
@@ -54,13 +64,7 @@ def attention(results: Results, methods: list[Row]) -> list[str]:
 
 
 def _of_the_answer(results: Results, methods: list[Row]) -> Iterator[str]:
-    main, *others = methods
-    finders = [row["title"] for row in others if row["up"] or row["down"]]
-    if finders and not main["up"] and not main["down"]:
-        yield (
-            f"{main['title']} calls no gene, but other methods do: {', '.join(finders)}. "
-            "They ask different questions; choose one in the gene table."
-        )
+    main = methods[0]
     if main["both"]:
         yield (
             f"{counted(main['both'], 'gene is', 'genes are')} significant both up and down, and "
@@ -71,18 +75,14 @@ def _of_the_answer(results: Results, methods: list[Row]) -> Iterator[str]:
             "This run makes the original papers' own choices, to reproduce published work. On "
             "real data they give more false calls than the FDR states."
         )
-    if (auc := mean_auc(results)) is not None and auc < _WEAK_AUC:
-        yield (
-            "The leading genes hardly separate the samples in studies that did not "
-            f"choose them (mean AUC {auc:.2f}; chance is 0.5)."
-        )
+    for name, found in validation.signatures(results).items():
+        if found.auc < _WEAK_AUC:
+            yield (
+                f"The leading genes hardly separate the samples of {validation.SIGNATURES[name]} "
+                f"studies (mean {validation.measure(results)} {found.auc:.2f}; chance is 0.5)."
+            )
     facts = facts_of(results)
     yield from (facts[name] for name in ("note", "ranked_note") if name in facts)
-
-
-def mean_auc(results: Results) -> float | None:
-    table = results.tables.get("signature_auc")
-    return None if table is None or table["auc"].isna().all() else float(table["auc"].mean())
 
 
 def could_have_symbols(result: MetaResult) -> bool:

@@ -10,6 +10,7 @@ from cdep.model.results import MetaResult
 from cdep.model.run import Results
 from cdep.plots.comparison import Comparison, Described, discovery
 from cdep.prepare.counts import LEAST_READS
+from cdep.report import validation
 from cdep.report.pathways import facts_of
 from cdep.report.sources import as_run
 from cdep.report.studies import adjustments, left_out, platform_of, unbalanced
@@ -80,8 +81,9 @@ def _data(results: Results) -> Iterator[str]:
     held = [counted(total, "sample") + f" ({kinds})" * bool(kinds)] * bool(total)
     held += [counted(tables, "table") + " of results"] * bool(tables)
     yield f"They held {joined(held)}, and measured {len(main.per_study.genes):,} genes in all."
-    if platforms := _tally(results, ([platform_of(s)] for s in discovery(results))):
-        yield f"The data came from {platforms}."
+    if any(platforms := [platform_of(study) for study in discovery(results)]):
+        named = _tally(results, ([each or "platforms that were not stated"] for each in platforms))
+        yield f"The data came from {named}."
 
 
 def _exclusions(results: Results) -> Iterator[str]:
@@ -99,7 +101,7 @@ def _exclusions(results: Results) -> Iterator[str]:
     if reasons:
         parts = [f"{count:,} because {reason}" for reason, count in reasons.most_common()]
         why = joined(parts, _MOST_REASONS, "smaller groups")
-        yield f"Within the studies, we excluded {counted(reasons.total(), 'sample')}: {why}."
+        yield f"Of the studies' other samples, we excluded {why}."
 
 
 def _preparation(results: Results) -> Iterator[str]:
@@ -159,14 +161,13 @@ def _afterwards(results: Results) -> Iterator[str]:
     if "moderator" in results.tables:
         by = results.record["options"]["moderator"]
         yield f"Each gene's effect was tested for dependence on {by} by meta-regression."
-    if "signature_auc" in results.tables:
-        table = results.tables["signature_auc"]
-        singly = (table["chosen_from"] == len(table) - 1).all()
+    for name, found in validation.signatures(results).items():
         yield (
-            f"For validation, the studies were left out {'one' if singly else 'a tenth'} at a "
-            f"time, and their samples scored by the mean signed z-score of the {GENES} best-ranked "
-            f"up and {GENES} down genes of {title} on the remaining studies "
-            f"(mean area under the ROC curve {table['auc'].mean():.2f})."
+            f"The samples of each {validation.SIGNATURES[name]} study were scored by the mean "
+            f"signed z-score of the {GENES} best-ranked up and {GENES} down genes of {title} in "
+            f"{studies_counted(found.table['chosen_from'].min())} that did not include it; "
+            f"the mean {validation.measure(results)}, with its 95% interval, was "
+            f"{validation.auc_in_words(found)}."
         )
     if any(name.startswith("leave_one_out_") for name in results.tables):
         yield "The analysis was repeated without each study, to find genes that rest on one study."

@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING
 from cdep.model.results import MetaResult
 from cdep.model.run import Results
 from cdep.plots.comparison import Comparison
-from cdep.report import findings, methods, pathways
+from cdep.report import findings, methods, pathways, validation
 from cdep.report.figures import figures_of
 from cdep.report.gene_data import gene_data
 from cdep.report.packing import pack
 from cdep.report.sources import as_run
 from cdep.report.studies import study_tables
-from cdep.report.validation import validation_tables
 from cdep.report.words import counted
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ def render(results: Results | MetaResult) -> str:
     figures = figures_of(results, words)
     views = {figure.name: figure.views for figure in figures}
     data, arrays = pack({"genes": gene_data(results, words), "figures": views})
-    makers = validation_tables, pathways.pathway_tables, study_tables
+    makers = validation.validation_tables, pathways.pathway_tables, study_tables
     script = "\n".join((_ASSETS / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     return (
         _environment()
@@ -61,6 +60,7 @@ def _texts(results: Results, words: Comparison) -> dict[str, object]:
     record, main, rows = results.record, results.main, findings.method_rows(results)
     return {
         "record": record,
+        "also": findings.second_opinion(rows),
         "title": record.get("title") or record.get("question") or words.title,
         "scope": f"across {len(main.studies):,} studies, by {rows[0]['title']} at {main.cutoffs}.",
         "up": words.up,
@@ -86,8 +86,9 @@ def _tiles(results: Results, words: Comparison) -> Iterator[tuple[str, str]]:
     if total:
         yield f"{total:,}", "samples" + f": {kinds}" * bool(kinds)
     yield f"{len(results.main.per_study.genes):,}", "genes measured"
-    if (auc := findings.mean_auc(results)) is not None:
-        yield f"{auc:.2f}", "mean AUC in left-out studies"
+    for name, found in validation.signatures(results).items():
+        where = validation.SIGNATURES[name]
+        yield validation.auc_in_words(found), f"{validation.measure(results)} in {where} studies"
 
 
 @cache

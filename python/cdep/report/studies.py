@@ -61,7 +61,7 @@ def platform_of(study: Described) -> str:
         return str(named)
     if study.get("design") == "results":
         return "result table"
-    return "read counts" if chosen.get("scale") == "counts" else ""
+    return "sequencing" if chosen.get("scale") == "counts" else ""
 
 
 def left_out(study: Described) -> Counter[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -33,7 +34,7 @@ class Table:
     genes: Sequence[str] = ()
     folded: bool = False
 
-    @property
+    @cached_property
     def shown(self) -> list[str]:
         """A column that the frame lacks, or that is empty, is left out."""
         present = [name for name in self.columns if name in self.frame]

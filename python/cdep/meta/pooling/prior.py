@@ -1,9 +1,11 @@
 """The prior on tau, the spread of a gene's effect between studies."""
 
+import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cdep import _core
 from cdep._arrays import Singles
@@ -42,6 +44,15 @@ class Prior:
 
     test: Spread
     effect: Spread
+
+    def to_array(self) -> NDArray[np.uint8]:
+        """A result keeps this, so that the weights can be found again for a forest plot."""
+        return np.frombuffer(json.dumps([self.test, self.effect]).encode(), np.uint8)
+
+    @classmethod
+    def from_array(cls, array: NDArray[np.uint8]) -> "Prior":
+        spreads = (Spread(*fields) for fields in json.loads(array.tobytes()))
+        return cls(*(s._replace(contrary=s.contrary and (*s.contrary,)) for s in spreads))
 
 
 def fit_prior(sample: Estimates, threads: int | None = None) -> Prior:

@@ -91,7 +91,7 @@ function layColumns(columns, left, right) {
   const laid = columns.map((column) => {
     const texts = columnTexts(column);
     const widths = [1.15 * textWidth(column.heading), ...texts.map((text) => textWidth(text))];
-    return { ...column, texts, width: 9 + Math.max(...widths) };
+    return { ...column, texts, width: 11 + Math.max(...widths) };
   });
   for (const column of laid.filter((each) => each.left)) {
     left += column.width;
@@ -182,7 +182,7 @@ function drawLegend(chart, top, width) {
   const entries = chart.marks
     .filter((mark) => mark.label)
     .map((mark) => [mark.label, 20, () => swatch(mark)]);
-  if (chart.cells) entries.push([chart.cells.label, 140, () => colourBar(chart.cells)]);
+  if (chart.cells) entries.push([chart.cells.label, 160, () => colourBar(chart.cells)]);
   const group = svg("g", { fill: "#444" });
   let [across, down] = [4, top + 10];
   for (const [label, size, draw] of entries) {
@@ -206,11 +206,11 @@ function swatch(mark) {
 function colourBar(cells) {
   const blocks = range(25).map((at) => {
     const fill = `rgb(${shade(cells, (at / 12 - 1) * cells.limit)})`;
-    return svg("rect", { x: 20 + 4 * at, y: -5, width: 4.5, height: 10, fill });
+    return svg("rect", { x: 32 + 4 * at, y: -5, width: 4.5, height: 10, fill });
   });
   return [
-    words(`−${cells.limit}`, 17, 0, "end"),
+    words(`−${cells.limit}`, 29, 0, "end"),
     ...blocks,
-    words(`${cells.limit}`, 124, 0, "start"),
+    words(`${cells.limit}`, 136, 0, "start"),
   ];
 }

@@ -52,8 +52,9 @@ class GeneTable {
     byId("next").onclick = () => this.show(this.start + PAGE);
     byId("download").onclick = () =>
       download(`${this.method.name}_genes.csv`, "text/csv", this.csv());
-    if (!genes.ids.some((_, gene) => isCalled(genes, this.method, gene)))
-      byId("threshold").value = "all";
+    const first = genes.methods.findIndex((m) => genes.ids.some((_, g) => isCalled(genes, m, g)));
+    if (first < 0) byId("threshold").value = "all";
+    else byId("method").selectedIndex = first;
     this.refresh();
   }
 
