@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from cdep._arrays import SIDES, Floats, Ints
 from cdep.errors import InputError, listing, require_whole
@@ -59,7 +60,7 @@ def volcano_chart(
             marks.append(replace(points, texts=[*names[own]], genes=table.index[own].tolist()))
     if isinstance(named, Iterable):
         listed = [named] if isinstance(named, str) else named
-        chosen = [table.index.get_indexer_for([result.gene_id(gene)])[0] for gene in listed]
+        chosen = table.index.get_indexer(pd.Index(map(result.gene_id, listed))).tolist()
         if untested := [names[row] for row in chosen if np.isnan(x[row])]:
             raise InputError(f"Too few studies measured {listing(untested)} to test.")
     else:

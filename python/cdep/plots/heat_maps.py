@@ -34,9 +34,10 @@ def chosen_genes(
             raise InputError("Name at least one gene.")
         return dict(find_gene(source, gene) for gene in listed)
     require_whole("genes", genes, 1, 10**6)
-    if result is None and not isinstance(source, Results):
+    ranking = source if result is None else result
+    if isinstance(ranking, list):
         raise InputError("With a list of studies, also pass the result that ranks their genes.")
-    table = leading(source if result is None and isinstance(source, Results) else result).table
+    table = leading(ranking).table
     top = pd.concat([table[table["direction"] == side].head(genes) for side in SIDES])
     return dict(zip(top.index, labels(top), strict=True))
 

@@ -159,7 +159,7 @@ def _kept(results: Results, genes: Sequence[str]) -> pd.DataFrame:
 
 
 def _exact(studies: Sequence[Study], genes: Sequence[str]) -> pd.DataFrame:
-    table = pd.concat([study.expression.reindex(genes) for study in studies], axis=1)
+    table = pd.concat([study.expression.reindex(list(genes)) for study in studies], axis=1)
     samples = [
         (study.name, group, sample)
         for study in studies

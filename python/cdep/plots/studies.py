@@ -62,8 +62,9 @@ def portraits(results: Results, names: Sequence[str]) -> list[Portrait]:
     for name, number in zip(names, studies.get_indexer(pd.Index(names)), strict=True):
         rows = np.flatnonzero(codes == number)
         rows = rows[np.argsort(is_case(used["group"].iloc[rows]), kind="stable")]
-        own = (arrays[each][rows].astype(float) for each in ("components", "quantiles"))
-        found.append(Portrait(name, used.iloc[rows], *own, explained=arrays["explained"][number]))
+        components, quantiles = (arrays[n][rows].astype(float) for n in ("components", "quantiles"))
+        explained = arrays["explained"][number]
+        found.append(Portrait(name, used.iloc[rows], components, quantiles, explained))
     return found
 
 

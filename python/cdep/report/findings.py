@@ -21,7 +21,8 @@ _WEAK_AUC = 0.65
 
 def method_rows(results: Results) -> list[Row]:
     """Those that are `listed` have their genes and their notes on the first screen."""
-    said, rows = " ".join(results.studies["note"]), []
+    said = " ".join(results.studies["note"])
+    rows: list[Row] = []
     for name, result in results.items():
         called, kind = result.significant(), METHODS[name]
         tops = {side: called[called["direction"] == side].head(_TOP_GENES) for side in SIDES}

@@ -40,7 +40,7 @@ def gene_data(results: Results, words: Comparison) -> dict[str, object]:
         "methods": [_calls(*each) for each in zip(results.values(), ranks, strict=True)],
         "forest": {
             "genes": kept.astype(np.uint32),
-            "chart": forest_chart(result, table.index[kept]),
+            "chart": forest_chart(result, table.index[kept].tolist()),
         },
         "expression": _expression(results, table.index, words),
     }

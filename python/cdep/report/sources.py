@@ -21,7 +21,7 @@ def as_run(source: Results | MetaResult) -> Results:
     studies = pd.DataFrame({"study": found.studies, "status": "ok", "flags": "", "note": ""})
     studies = studies.join(sizes[found.sizes.any(axis=1)])
     studies["genes"] = [pd.notna(own).sum() for own in found.split(found.arrays["effect"])]
-    record = {
+    record: dict[str, object] = {
         "versions": {"cdep": VERSION},
         "seed": source.options.get("seed"),
         "options": {"as_published": source.options.get("as_published", False)},

@@ -71,7 +71,7 @@ def left_out(study: Described) -> Counter[str]:
         number = decision["choice"].removesuffix(" left out").replace(",", "")
         if decision["step"] in ("samples", "incomplete") and number.isdigit():
             counts[_NAMED_SAMPLES.sub("", decision["reason"])] += int(number)
-    return Counter(study.get("left_out", {})) | counts
+    return counts
 
 
 def adjustments(study: Described) -> list[str]:
@@ -124,7 +124,8 @@ def study_tables(results: Results) -> Iterator[Table]:
 def _manuscript_table(results: Results) -> Table:
     table = study_table(results)
     hidden = ["title", "genes", "flags", "note"] + ["status"] * all(table["status"] == "ok")
-    columns = {name: name.replace("_", " ").capitalize() for name in table if name not in hidden}
+    shown = table.columns.difference(hidden, sort=False)
+    columns = {name: name.replace("_", " ").capitalize() for name in shown}
     caption = "For a manuscript, cdep report --study-table writes this as study_table.tsv."
     titles = table["title"].tolist()
     return Table("studies", "studies", "", caption, table, columns, _COUNTS, titles)
