@@ -1,6 +1,6 @@
 import numpy as np
 import oracles
-from cdep.fdr import false_discovery
+from cdep.fdr import false_discovery, student_95
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -28,3 +28,8 @@ def test_genes_are_ranked_by_their_scores(pairs):
 def test_each_row_is_adjusted_alone():
     p = np.array([[0.01, 0.04], [0.5, 0.1], [0.02, 0.9]]).T
     assert_allclose(false_discovery(p), [[0.03, 0.5, 0.03], [0.12, 0.15, 0.9]])
+
+
+def test_the_95_per_cent_point_is_students():
+    df = np.array([[1, 2.5, 7, 7], [300, np.inf, np.nan, 0]])
+    np.testing.assert_allclose(student_95(df), stats.t.ppf(0.975, df), rtol=1e-9)

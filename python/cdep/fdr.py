@@ -33,3 +33,14 @@ def normal_scores(p: Floats) -> Floats:
     """The inverse of `normal_tails`."""
     size = _core.special.normal_score(p.min(axis=0).clip(1e-300, 0.5))
     return np.asarray(np.copysign(size, p[1] - p[0]))
+
+
+def student_95(df: NDArray[Any]) -> Floats:
+    """Half the width of a 95% interval, in standard errors, on `df` degrees of freedom."""
+    levels, which = np.unique(np.asarray(df, float), return_inverse=True)
+    # By bisection, since importing SciPy would be a tenth of a small run's time.
+    log_t = np.full(len(levels), 16.0)
+    for step in 8 * 0.5 ** np.arange(44):
+        too_far = _core.special.student_tails(np.exp(log_t), levels) < 0.025
+        log_t += np.where(too_far, -step, step)
+    return np.asarray(np.where(levels > 0, np.exp(log_t), np.nan)[which])

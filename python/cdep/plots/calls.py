@@ -9,6 +9,7 @@ import pandas as pd
 
 from cdep._arrays import SIDES, Floats, Ints
 from cdep.errors import InputError, listing, require_whole
+from cdep.fdr import normal_tails
 from cdep.meta.registry import METHODS
 from cdep.model.chart import (
     DIRECTIONS,
@@ -31,6 +32,7 @@ NAMED_GENES = 5
 """In each direction."""
 _MOST_NAMED_GENES = 100
 _GRID = 400
+_LAST_TAIL = 37
 _MOST_COMBINATIONS = 14
 
 
@@ -72,11 +74,11 @@ def volcano_chart(
 
 
 def _heights(result: MetaResult) -> tuple[Floats, str]:
-    from scipy.special import log_ndtr
-
     if (z := result.pooled_z) is None:
         return -np.log10(result.table["fdr"].to_numpy().clip(1e-300)), "-log10 FDR"
-    logs = np.log(2) + log_ndtr(-np.abs(z))
+    size = np.abs(z).clip(max=_LAST_TAIL)
+    # Further out p underflows, and the normal density alone says how it falls.
+    logs = np.log(2 * normal_tails(size)[0]) - (z**2 - size**2) / 2
     return -logs / np.log(10), "-log10 p of the pooled effect"
 
 

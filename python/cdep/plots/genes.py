@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cdep._arrays import Ints
+from cdep.fdr import student_95
 from cdep.meta.pooling import Estimates, Prior, weight_shares
 from cdep.model.chart import CASES, GREY, INK, Axis, Chart, Column, Mark, rows_axis, shortened
 from cdep.model.design import CORRELATION, FOLD_CHANGE, HAZARD
@@ -73,14 +74,11 @@ def forest_chart(result: MetaResult, genes: Sequence[str], title: str = "") -> C
 
 def _forest_numbers(result: MetaResult, table: pd.DataFrame, order: Ints) -> list[NDArray[Any]]:
     """Genes x (the studies, then the pool): the effect, its interval's ends, and the weight."""
-    from scipy.special import stdtrit
-
     found, name = result.per_study, result.effect
     places = found.genes.get_indexer(table.index)
     own = {each: found.at(values, places) for each, values in found.arrays.items()}
     effect, error, df = (own[each][order].T for each in ("effect", "standard_error", "df"))
-    which, levels = pd.factorize(df.ravel(), use_na_sentinel=False)
-    margin = stdtrit(levels, 0.975)[which].reshape(df.shape) * error
+    margin = student_95(df) * error
     weight = np.full(effect.shape, np.nan)
     if "prior" in result.arrays:
         given = Estimates(own["effect"], own["standard_error"], own["z"], own["information"])

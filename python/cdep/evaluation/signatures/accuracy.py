@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from cdep._arrays import Flags, Floats
 from cdep.errors import InputError, listing
+from cdep.fdr import student_95
 from cdep.model.design import SAMPLED, Design, Groups, Survival
 from cdep.per_study.contrast import ratio
 
@@ -68,14 +69,12 @@ class Validation:
         if len(known) < 2:
             ends = known.reindex(columns=["auc_low", "auc_high"]).mean()
             return float(ends.iloc[0]), float(ends.iloc[1])
-        from scipy.special import stdtrit
-
         # Studies that chose each other's genes agree by chance in pairs: twice the variance.
         mutual = 2 if (known["chosen_from"] < len(known)).all() else 1
         cases, controls = (known[group].to_numpy(float) for group in ("cases", "controls"))
         low, high = _score_interval(self.auc, cases, controls, mutual)
         margin = float(
-            stdtrit(len(known) - 1, 0.975)
+            student_95(np.array(len(known) - 1))
             * np.sqrt(np.var(known["auc"].to_numpy(float), ddof=1) / len(known))
         )
         return max(min(low, self.auc - margin), 0.0), min(max(high, self.auc + margin), 1.0)
