@@ -15,6 +15,8 @@ NAMES = (
     "cohorts",
     "methods",
     "pooling",
+    "designs",
+    "design_errors",
     "commands",
     "many_studies",
     "reading",
