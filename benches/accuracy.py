@@ -109,7 +109,10 @@ def platforms():
             studies.append(remade(study, study.expression[kept]))
         return Simulation(studies, whole.truth)
 
-    methods = {"measured genes": Cdep(), "filled values too": Cdep(null="labels", as_published=True)}
+    methods = {
+        "measured genes": Cdep(),
+        "filled values too": Cdep(null="labels", as_published=True),
+    }
     show("What is shuffled", make, [Scenario(0.2, 0.02, 1)], methods, 20)
 
 

@@ -9,7 +9,7 @@ from cdep.report import write_html
 from measure import CDEP, command, note, side_by_side, target
 
 
-def written(shapes, path, *, methods=("cdep", "replicability"), permutations=None):
+def written(shapes, path, *, methods=None, permutations=None):
     """Seconds and megabytes."""
     studies = inputs.studies_of(inputs.frames(shapes))
     results = cdep.run(studies, None, methods=methods, permutations=permutations, cache=False)
@@ -21,10 +21,10 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         page = folder / "report.html"
-        for label, methods in (("default methods", ("cdep", "replicability")), ("all", "all")):
+        for label, methods in (("default methods", None), ("all", "all")):
             seconds, megabytes = written(inputs.PAPER_SIZED, page, methods=methods)
-            target(f"paper-sized report, {label}, seconds", seconds, most=2)
-            target(f"paper-sized report, {label}, MB", megabytes, most=10)
+            target(f"paper-sized report, {label}, seconds", seconds, most=0.5)
+            target(f"paper-sized report, {label}, MB", megabytes, most=3)
 
         lines = inputs.write_studies(folder, inputs.frames(inputs.PAPER_SIZED))
         run = [*CDEP, "run", inputs.write_sheet(folder / "sheet.csv", lines), "-o", folder / "out"]
@@ -35,7 +35,7 @@ def main():
 
         # The page does not depend on the number of permutations.
         seconds, megabytes = written([(20_000, 10, 10)] * 200, page, permutations=50)
-        target("report of 200 studies, MB", megabytes, most=25)
+        target("report of 200 studies, MB", megabytes, most=5)
         note(f"written in {seconds:.2f} s")
 
 

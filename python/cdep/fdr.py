@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from cdep import _core
@@ -37,10 +38,10 @@ def normal_scores(p: Floats) -> Floats:
 
 def student_95(df: NDArray[Any]) -> Floats:
     """Half the width of a 95% interval, in standard errors, on `df` degrees of freedom."""
-    levels, which = np.unique(np.asarray(df, float), return_inverse=True)
+    which, levels = pd.factorize(np.ravel(df).astype(float), use_na_sentinel=False)
     # By bisection, since importing SciPy would be a tenth of a small run's time.
     log_t = np.full(len(levels), 16.0)
     for step in 8 * 0.5 ** np.arange(44):
         too_far = _core.special.student_tails(np.exp(log_t), levels) < 0.025
         log_t += np.where(too_far, -step, step)
-    return np.asarray(np.where(levels > 0, np.exp(log_t), np.nan)[which])
+    return np.asarray(np.where(levels > 0, np.exp(log_t), np.nan)[which].reshape(np.shape(df)))

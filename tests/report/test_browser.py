@@ -214,8 +214,11 @@ def _of_design(design):
         frame = study.expression
         number = pd.Series(3 + study.is_case + rng.random(len(study.samples)), study.samples)
         ratios = frame[study.case] - frame[study.control].mean(axis=1).to_numpy()[:, None]
+        gaps = frame.copy()
+        gaps.loc[frame.index[:5], study.control] = np.nan
         made.append(
             {
+                "gaps": cdep.Study(gaps, study.case, study.control, study.name),
                 "trait": cdep.Study.of_trait(frame, number, study.name),
                 "survival": cdep.Study.of_survival(frame, number, number > 3.5, study.name),
                 "ratios": cdep.Study.of_ratios(ratios, study.name),
@@ -232,6 +235,7 @@ def _of_design(design):
 @pytest.mark.parametrize(
     ("design", "headings", "has_samples"),
     [
+        ("gaps", ["Cases", "Controls", "log2 FC", "95% CI", "Weight"], True),
         ("trait", ["Samples", "Fisher's z", "95% CI", "Weight"], True),
         ("survival", ["Samples", "Events", "HR", "95% CI", "Weight"], True),
         ("ratios", ["Cases", "log2 FC", "95% CI", "Weight"], True),

@@ -165,9 +165,12 @@ class MetaResult:
         return text.order(self.table.index.tolist())[0].astype(np.intp)
 
     def _by_row(self, name: str) -> NDArray[Any]:
-        rows = np.empty_like(self.arrays[name])
-        rows[..., self._by_id] = self.arrays[name]
-        return rows
+        return self.arrays[name].take(self._in_genes, axis=-1)
+
+    @cached_property
+    def _in_genes(self) -> Ints:
+        """Each row's place in `genes`."""
+        return np.argsort(self._by_id)
 
 
 def labels(table: pd.DataFrame) -> NDArray[np.object_]:

@@ -53,13 +53,15 @@ def volcano_chart(
     rest = np.setdiff1d(np.flatnonzero(~np.isnan(x)), rows, assume_unique=True)
     # Of grey points that would be drawn on one another, one is enough.
     spots = np.rint(x[rest] / reach * _GRID / 2) * 2 * _GRID + np.rint(y[rest] / top * _GRID)
-    rest, names = rest[np.unique(spots, return_index=True)[1]], labels(table)
+    rest, names = rest[~pd.Index(spots).duplicated()], labels(table)
     marks = [Mark("points", x[rest], y[rest], colour=PALE, label="Not called", size=3.5)]
     for direction, colour in DIRECTIONS.items():
         if len(own := rows[called["direction"] == direction]):
             label = f"{direction.title()} ({len(own):,})"
             points = Mark("points", x[own], y[own], colour=colour + "A0", label=label, size=4.5)
-            marks.append(replace(points, texts=[*names[own]], genes=table.index[own].tolist()))
+            marks.append(
+                replace(points, texts=names[own].tolist(), genes=table.index[own].tolist())
+            )
     if isinstance(named, Iterable):
         listed = [named] if isinstance(named, str) else named
         chosen = table.index.get_indexer(pd.Index(map(result.gene_id, listed))).tolist()
@@ -96,13 +98,13 @@ def overlap_counts(
     results: Mapping[str, MetaResult], fdr: float | None
 ) -> Counter[tuple[str, ...]]:
     """For each combination of methods, the calls (a gene and a direction) made by just those."""
-    callers: dict[tuple[str, str], tuple[str, ...]] = {}
+    callers: dict[str, dict[str, tuple[str, ...]]] = {side: {} for side in SIDES}
     for name, result in results.items():
-        called = result.significant(fdr)
-        for side in SIDES:
-            for gene in called.index[called["direction"].isin([side, "both"])].tolist():
-                callers[gene, side] = (*callers.get((gene, side), ()), name)
-    return Counter(callers.values())
+        called = result.significant(fdr)["direction"]
+        for own, other in zip(callers.values(), SIDES[::-1], strict=True):
+            for gene in called.index[called.to_numpy() != other].tolist():
+                own[gene] = (*own.get(gene, ()), name)
+    return Counter(methods for own in callers.values() for methods in own.values())
 
 
 def overlap_chart(results: Mapping[str, MetaResult], fdr: float | None = None) -> Chart:

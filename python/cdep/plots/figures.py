@@ -194,10 +194,11 @@ def roc(validation: Validation | Results) -> "Figure":
     return _draw([performance.roc_chart(validation)], width=5)
 
 
-def enrichment(found: HasTable | Results, *, sets: int = 10) -> "Figure":
-    """The leading gene sets of the up and of the down genes."""
+def enrichment(found: HasTable | Results, *, sets: int = 10, ranked: bool = False) -> "Figure":
+    """The leading gene sets, up and down. Of a run's two tests, `ranked` takes the one by rank."""
     require_whole("sets", sets, 1, 1000)
-    table = _table(found, "enrichment") if isinstance(found, Results) else found.table
+    name = "enrichment_ranked" if ranked else "enrichment"
+    table = _table(found, name) if isinstance(found, Results) else found.table
     fdr = found.main.cutoffs.fdr if isinstance(found, Results) else USUAL_FDR
     return _draw([performance.enrichment_chart(table, sets, fdr)], width=8)
 

@@ -85,7 +85,7 @@ def similar_together(values: Floats) -> Ints:
     linked, runs = alike - np.diag(np.full(len(rows), np.inf)), [[n] for n in range(len(rows))]
     for _ in runs[1:]:
         a, b = sorted(divmod(int(linked.argmax()), len(rows)))
-        merged = np.average(linked[[a, b]], axis=0, weights=[len(runs[a]), len(runs[b])])
+        merged = (len(runs[a]) * linked[a] + len(runs[b]) * linked[b]) / len(runs[a] + runs[b])
         linked[a], linked[:, a], linked[b], linked[:, b] = merged, merged, -np.inf, -np.inf
         # Either run may be turned round, so that the most alike of their ends meet.
         turns = [(runs[a][::first], runs[b][::second]) for first in (1, -1) for second in (1, -1)]

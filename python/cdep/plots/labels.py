@@ -20,13 +20,14 @@ def labelled(
 ) -> list[Mark]:
     """`names` for the points at `rows`, with a line to each that had to move away."""
     corner, span = np.array(limits)[:, 0], np.diff(limits)[:, 0]
-    points = (np.column_stack([x, y]) - corner) / span
+    points = np.asfortranarray((np.column_stack([x, y]) - corner) / span)
     texts, boxes = [shortened(name, 15) for name in names], np.zeros((0, 4))
     for point, text in zip(points[list(rows)], texts, strict=True):
         size = np.array([_LETTER * len(text) / 2 + 0.01, _LINE])
         half, tried = size * (1, 0.5), point + _SHIFTS * size
-        near = points[(np.abs(points - point) < 5 * size).all(axis=1)]
-        hidden = (np.abs(tried[:, None] - near) < half).all(axis=2).sum(axis=1)
+        near = np.flatnonzero(np.abs(points[:, 1] - point[1]) < 5 * size[1])
+        across, up = (np.abs(tried[:, n, None] - points[near, n]) < half[n] for n in (0, 1))
+        hidden = np.count_nonzero(across & up, axis=1)
         crossed = (np.abs(tried[:, None] - boxes[:, :2]) < half + boxes[:, 2:]).all(axis=2)
         outside = (np.abs(tried - 0.5) > 0.5 - half).any(axis=1)
         cost = 1000 * (crossed.sum(axis=1) + outside) + 2 * hidden + np.abs(_SHIFTS).sum(axis=1)

@@ -62,8 +62,9 @@ def _coordinates(mark: Mark) -> dict[str, object]:
     """As arrays of one length. A line or a point has no second corner."""
     used = _COORDINATES[: 4 if mark.kind in ("segments", "boxes", "diamonds", "squares") else 2]
     given = {name: np.asarray(getattr(mark, name)) for name in used}
-    shape = np.broadcast_shapes((1,), *(each.shape[-1:] for each in given.values()))
+    length = max(each.shape[-1] if each.ndim else 1 for each in given.values())
+    length *= all(each.size for each in given.values())
     return dict.fromkeys(_COORDINATES) | {
-        name: each if each.ndim == 2 else np.broadcast_to(each, shape).astype(np.float32)
+        name: each if each.ndim == 2 else np.full(length, each, np.float32)
         for name, each in given.items()
     }

@@ -98,6 +98,7 @@ def _environment() -> "Environment":
     environment = Environment(
         loader=FileSystemLoader(_ASSETS),
         autoescape=True,
+        optimized=False,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -60,7 +60,7 @@ def platform_of(study: Described) -> str:
     if named != "none":
         return str(named)
     if study.get("design") == "results":
-        return "result table"
+        return "reported results"
     return "sequencing" if chosen.get("scale") == "counts" else ""
 
 

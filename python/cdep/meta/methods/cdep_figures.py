@@ -99,7 +99,8 @@ def kinds_chart(table: pd.DataFrame, kinds: Kinds, side: str) -> Chart:
     """Ranges and quartiles. As in the paper, a box's width goes with the root of its count."""
     scores, marks, names = table[f"score_{side}"].to_numpy(), [], []
     largest = max(members.sum() for members in kinds.values())
-    for x, (name, members, colour) in enumerate(_coloured(kinds, side)):
+    scored = {name: members & ~np.isnan(scores) for name, members in kinds.items()}
+    for x, (name, members, colour) in enumerate(_coloured(scored, side)):
         least, low, median, high, most = np.quantile(scores[members], [0, 0.25, 0.5, 0.75, 1])
         half = max(0.4 * np.sqrt(members.sum() / largest), 0.05)
         marks += [
@@ -110,13 +111,13 @@ def kinds_chart(table: pd.DataFrame, kinds: Kinds, side: str) -> Chart:
         ]
         names.append(name)
     x_axis = Axis(limits=(-0.5, len(names) - 0.5), ticks=range(len(names)), names=names)
-    return Chart(x_axis, Axis("CDEP score", (0, 1.1 * float(scores.max()) or 1)), marks)
+    return Chart(x_axis, Axis("CDEP score", (0, 1.1 * float(np.nanmax(scores)) or 1)), marks)
 
 
 def null_chart(result: CdepResult, side: str) -> Chart:
     """How many genes reach each score, and how many would after shuffling."""
     at, table = SIDES.index(side), result.table
-    grid, scores = result.arrays["null_scores"][at], np.sort(table[f"score_{side}"])
+    grid, scores = result.arrays["null_scores"][at], np.sort(table[f"score_{side}"].dropna())
     observed = len(scores) - np.searchsorted(scores, grid)
     expected = result.arrays["null_p"][at] * len(scores)
     # Past the last shuffled score, the estimate is only its floor.
