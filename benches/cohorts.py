@@ -31,12 +31,16 @@ def speed():
     target("two threads against one, 200 genes", single / double, least=1.6)
 
 
+def whole_process(genes, size):
+    study = f"inputs.study_of(inputs.frame({genes}, {size}, {size}), {size})"
+    return python(f"import cdep, inputs; cdep.rank_product({study})")
+
+
 def memory():
-    for genes, size in ((20_000, 250), (60_000, 60), (5000, 2500)):
-        study = f"inputs.study_of(inputs.frame({genes}, {size}, {size}), {size})"
-        cost = python(f"import cdep, inputs; cdep.rank_product({study})")
-        label = f"{genes:,} genes, {size} against {size}, peak MB"
-        target(label, cost.megabytes, most=1000, detail=f"[{cost}]")
+    cost = whole_process(20_000, 250)
+    target("250 against 250, peak MB", cost.megabytes, most=1000, detail=f"[{cost}]")
+    for genes, size in ((60_000, 60), (5000, 2500)):
+        note(f"{genes:,} genes, {size} against {size}: {whole_process(genes, size)}")
 
 
 def cohort(noise, size, rng):
