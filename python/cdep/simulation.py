@@ -136,4 +136,5 @@ def truth_table(genes: "pd.Index[str]", shared: Floats, changed_in: Ints) -> pd.
 def _study(name: str, values: Floats, genes: "pd.Index[str]", cases: int) -> Study:
     samples = [f"{name}_{number}" for number in range(1, values.shape[1] + 1)]
     frame = pd.DataFrame(values, genes, samples)
-    return Study(frame, samples[:cases], samples[cases:], name, scale="log", normalize="none")
+    groups = samples[:cases], samples[cases:]
+    return Study(frame, *groups, name, scale="log", normalize="none", distinct=True)

@@ -20,12 +20,14 @@ from cdep.genes.rows import RowIds, assign_rows, ids_of
 from cdep.genes.translation import Translation
 from cdep.model.decision import Decision
 from cdep.model.design import CASE, CONTROL, Design, Ratios
-from cdep.model.evidence import GeneNames, Namespace, Outline, Roster
+from cdep.model.evidence import Excerpt, GeneNames, Namespace, Outline, Roster
 from cdep.prepare import Probes, holds_counts, prepare
 from cdep.prepare.cells import is_anndata, refuse_cells, summed_cells, without_thin_sums
 from cdep.prepare.cohort import BySample, Cohort, Comparison, by_sample, means_of, sums_of
 from cdep.prepare.collapse import collapse_rows
 from cdep.prepare.deposited import checked_numbers, fingerprints, require_columns
+from cdep.prepare.excerpt import excerpt_of
+from cdep.prepare.replicates import Measured, with_replicates_merged
 
 _ORDERING_GENES = 64
 _OF_SAMPLES = ("block", "covariates", "subject")
@@ -37,6 +39,7 @@ class Options(TypedDict, total=False):
     block: "BySample | str | None"
     covariates: pd.DataFrame | list[str] | None
     subject: "BySample | str | None"
+    distinct: bool
     scale: str | None
     normalize: str | None
     collapse: str
@@ -61,6 +64,8 @@ class Study:
         covariates: A row a sample, of numbers or categories to adjust for.
         subject: Each sample's or cell's donor. A donor's samples in one group become one.
             With an AnnData, these three may be names of columns in `obs`.
+        distinct: Look neither for technical replicates, which are otherwise merged unless
+            `subject` is given, nor for reprocessed copies of the samples in other studies.
         scale: "log" (base 2), "log10", "ln", "linear" or "counts". Detected by default.
         normalize: "none" or "quantile". Decided from the data by default.
         collapse: How the rows of one gene become one: "median", "mean", or "spread" for the
@@ -189,7 +194,11 @@ class Study:
 
     @property
     def outline(self) -> Outline:
-        return Outline(self.namespace, self.roster)
+        return Outline(self.namespace, self.roster, excerpt=self._excerpt)
+
+    @cached_property
+    def _excerpt(self) -> Excerpt | None:
+        return None if self._distinct else excerpt_of(self.values, self.genes.tolist())
 
     def without(self, samples: Collection[str]) -> Self:
         """This study less some samples. The values of the others stay as they are."""
@@ -207,7 +216,7 @@ class Study:
     ) -> Self:
         """This study with other labels or other prepared values, in the order of `samples`."""
         study = copy.copy(self)
-        study.design = design or self.design
+        study.design, study._distinct = design or self.design, True
         if is_case is not None:
             study.design = replace(study.design, outcome=np.asarray(is_case, float))
         if values is not None:
@@ -259,10 +268,15 @@ class Study:
         cohort = without_thin_sums(comparison.cohort(**known))
         if is_anndata(frame):
             frame, cohort, options = _from_anndata(frame, cohort, options)
-        self._fill(frame, cohort, options, _place(name))
+        self._distinct = options.get("distinct", False)
+        measured = self._fill(frame, cohort, options, _place(name))
+        is_told = self._distinct or known["subject"] is not None
+        if merged := None if is_told else with_replicates_merged(cohort, measured):
+            self._fill(frame, merged, options, _place(name))
+        self._settle(np.arange(len(self.samples)))
         self.name = str(name) if name else f"study-{self.key:016x}"[:14]
 
-    def _fill(self, frame: pd.DataFrame, cohort: Cohort, options: Options, place: str) -> None:
+    def _fill(self, frame: pd.DataFrame, cohort: Cohort, options: Options, place: str) -> Measured:
         deposited, members = checked_numbers(frame[cohort.columns]), cohort.members
         if options.get("subject") is None:
             refuse_cells(deposited)
@@ -307,7 +321,8 @@ class Study:
         self.decisions = (*options.get("decisions", ()), *cohort.decisions, *prepared.decisions)
         self.samples, self.design = cohort.samples, cohort.design
         self.fingerprints = fingerprints(deposited, rows.hashes)
-        self._settle(np.arange(len(self.samples)))
+        depths = np.nansum(deposited[rows.positions], axis=0) if self.scale == "counts" else None
+        return Measured(self.values, self.fingerprints, depths)
 
     def _settle(self, kept: Ints) -> None:
         """Keep some samples, put them in their canonical order, and check the design."""
@@ -323,6 +338,7 @@ class Study:
         self.design, self.fingerprints = self.design.take(kept), self.fingerprints[kept]
         digest = hashlib.blake2b(leading[order].tobytes(), digest_size=8).digest()
         self.key = int.from_bytes(digest)
+        vars(self).pop("_excerpt", None)
         self.design.check()
         if len(self.genes) < 2:
             raise InputError(f"{len(self.genes)} genes have values; at least 2 are needed.")

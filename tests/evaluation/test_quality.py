@@ -2,6 +2,7 @@ import cdep
 import numpy as np
 import pytest
 import sheets
+from cdep.meta.overlap import find_overlaps
 
 
 def flagged(studies):
@@ -33,11 +34,11 @@ def test_a_study_of_something_else_disagrees():
     assert flagged(studies) == {"study4": "disagrees"}
 
 
-def test_a_processed_copy_is_flagged():
-    studies = sheets.simulated(3)
-    frame = studies[0].expression * 1.1 + np.random.default_rng(0).normal(0, 0.05, (400, 11))
-    studies.append(cdep.Study(frame, studies[0].case, studies[0].control, "again"))
-    assert flagged(studies) == {"again": "near_copy", "study1": "near_copy"}
+def test_one_column_in_both_groups_is_flagged():
+    first, *others = sheets.simulated(3)
+    frame = first.expression.assign(again=first.expression[first.case[0]])
+    study = cdep.Study(frame, first.case, [*first.control, "again"], "study1")
+    assert flagged([study, *others]) == {"study1": "repeated_sample"}
 
 
 def test_odd_samples_are_named():
@@ -64,8 +65,10 @@ def test_odd_samples_are_named():
     ],
 )
 def test_real_studies(data, question, doubtful):
-    flags = flagged(cdep.read_studies(data / "studies" / question / "studies.csv"))
-    assert flags == dict.fromkeys(doubtful, "disagrees")
+    studies = cdep.read_studies(data / "studies" / question / "studies.csv")
+    assert flagged(studies) == dict.fromkeys(doubtful, "disagrees")
+    assert "replicates" not in {decision.step for study in studies for decision in study.decisions}
+    assert find_overlaps({study.name: study.outline for study in studies}) == ({}, {})
 
 
 def test_a_real_study_with_its_groups_swapped(data):

@@ -1,12 +1,11 @@
 """A row for each study and each sample, with flags for what looks wrong."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from cdep.evaluation.copies import near_copies
 from cdep.evaluation.samples import SampleCheckStep
 from cdep.meta.agreement import REVERSED, agreement
 from cdep.meta.member import Studies
@@ -19,8 +18,7 @@ STEPS = (SketchStep(), SampleCheckStep())
 FLAGS = {
     "reversed": REVERSED,
     "disagrees": "its changes do not resemble the other studies'",
-    "near_copy": "some of its samples are nearly identical to another study's",
-    "repeated_sample": "two of its samples have the same values",
+    "repeated_sample": "two of its samples have the same values, but differ in group or block",
     "few_genes": "it shares under a tenth as many genes with the others as most studies do",
     "shared_samples": "some of its samples are also in another study, and count only there",
 }
@@ -56,9 +54,6 @@ def study_quality(studies: Studies, *, threads: int | None = None) -> Quality:
 def assess(panel: Panel) -> Quality:
     """The panel's studies must have the results of `STEPS`."""
     agreed = agreement(panel)
-    twins: dict[int, dict[str, str]] = defaultdict(dict)
-    for index, sample, other, its_sample in near_copies(panel):
-        twins[index].setdefault(sample, f"{its_sample} of {panel.names[other]}")
     in_several = panel.tally["studies_measured"] > 1
     pairs = zip(panel.has(), panel.places, strict=True)
     covered, shared = np.array([(has.sum(), in_several[at[has]].sum()) for has, at in pairs]).T
@@ -69,7 +64,6 @@ def assess(panel: Panel) -> Quality:
         flags = {
             "reversed": agreed.reversed[index],
             "disagrees": agreed.disagrees[index],
-            "near_copy": bool(twins[index]),
             "repeated_sample": len(set(roster.fingerprints)) < len(roster.samples),
             "few_genes": shared[index] < typical / 10,
         }
@@ -87,27 +81,26 @@ def assess(panel: Panel) -> Quality:
                 "samples_like_other_group": int(checks["like_other_group"].sum()),
             }
         )
-        samples += _sample_rows(study, twins[index])
+        samples += _sample_rows(study)
     return Quality(
         pd.DataFrame(studies),
         pd.DataFrame(samples, columns=["study", "sample", "group", "flags", "note"]),
     )
 
 
-def _sample_rows(study: Evidence, twins: dict[str, str]) -> list[dict[str, str]]:
+def _sample_rows(study: Evidence) -> list[dict[str, str]]:
     checks, roster = dict(study.results.get(SampleCheckStep(), _UNCHECKED)), study.roster
     rows, copies = [], Counter(roster.fingerprints)
     for index, (sample, group) in enumerate(zip(roster.samples, roster.design.groups, strict=True)):
         flags = [flag for flag in ("outlying", "like_other_group") if checks[flag][index]]
         flags += ["repeated_sample"] * (copies[roster.fingerprints[index]] > 1)
-        flags += ["near_copy"] * (sample in twins)
         rows.append(
             {
                 "study": study.name,
                 "sample": sample,
                 "group": group,
                 "flags": ", ".join(flags),
-                "note": f"nearly identical to {twins[sample]}" if sample in twins else "",
+                "note": "",
             }
         )
     return sorted(rows, key=lambda row: (row["group"], row["sample"]))

@@ -2,13 +2,14 @@
 
 import re
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from cdep.errors import InputError, listing, raise_together
+from cdep.meta.reprocessed import Place, matches
 from cdep.model.design import CASE, CONTROL
 from cdep.model.evidence import Outline, Roster
 from cdep.study import Study
@@ -42,11 +43,12 @@ def find_overlaps(
 ) -> tuple[dict[str, Overlap], dict[str, str]]:
     """What each study must give up, and the error for each whose labels contradict another's.
 
-    A sample is known by its GEO accession or by its values. The larger study keeps it, so the
-    outcome does not depend on the order of the studies; but one that is `aside` never does.
+    A sample is known by its GEO accession, or by its values, even if they were reprocessed. The
+    larger study keeps it, whatever the studies' order; but never one that is `aside`.
     """
     rosters = {name: outline.roster for name, outline in outlines.items()}
-    owners: dict[str | int, _Owner] = {}
+    originals = _originals(outlines)
+    owners: dict[Hashable, _Owner] = {}
     overlaps: dict[str, Overlap] = {}
     conflicts: dict[str, str] = {}
     for name in sorted(rosters, key=lambda n: (n in aside, -len(rosters[n].samples), len(n), n)):
@@ -57,8 +59,8 @@ def find_overlaps(
                 conflicts[name] = f"Tables {first.study!r} and {name!r} are the same."
             continue
         members = zip(roster.samples, roster.design.groups, roster.fingerprints, strict=True)
-        for sample, group, fingerprint in members:
-            marks: list[str | int] = [fingerprint]
+        for number, (sample, group, fingerprint) in enumerate(members):
+            marks: list[Hashable] = [fingerprint, originals.get((name, number), (name, number))]
             marks += [found[0].upper()] if (found := _ACCESSION.match(sample)) else []
             owner = next((owners[mark] for mark in marks if mark in owners), None)
             if owner is None:
@@ -74,6 +76,24 @@ def find_overlaps(
         if name not in overlaps or overlaps[name].usable:
             owners.update(own)
     return overlaps, conflicts
+
+
+def _originals(outlines: Mapping[str, Outline]) -> dict[Place, Place]:
+    """For each sample that has reprocessed copies, the one that stands for them all."""
+    excerpts = {name: outline.excerpt for name, outline in outlines.items() if outline.excerpt}
+    parents: dict[Place, Place] = {}
+
+    def root(place: Place) -> Place:
+        while (parent := parents.setdefault(place, place)) != place:
+            parents[place] = place = parents[parent]
+        return place
+
+    for *places, certain in matches(excerpts):
+        groups = {outlines[name].roster.design.groups[number] for name, number in places}
+        # One donor can be a case, and later a control.
+        if certain or groups != {CASE, CONTROL}:
+            parents[root(places[0])] = root(places[1])
+    return {place: root(place) for place in parents}
 
 
 def _stands_without(roster: Roster, samples: Mapping[str, str]) -> bool:

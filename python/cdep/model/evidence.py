@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -46,6 +47,14 @@ class Roster:
 
 
 @dataclass(frozen=True, eq=False)
+class Excerpt:
+    """Samples x some genes, less each gene's mean, at a byte a value. `genes` are sorted hashes."""
+
+    genes: NDArray[np.uint32]
+    steps: NDArray[np.int8]
+
+
+@dataclass(frozen=True, eq=False)
 class Outline:
     """What is known of a study before any kernel runs: enough to fit it to the others.
 
@@ -55,6 +64,7 @@ class Outline:
     namespace: Namespace
     roster: Roster
     about: Mapping[str, Any] = field(default_factory=dict)
+    excerpt: Excerpt | None = None
 
 
 @dataclass(frozen=True, eq=False)

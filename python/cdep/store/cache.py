@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from cdep.model.decision import Decision
 from cdep.model.design import Design
-from cdep.model.evidence import Evidence, GeneNames, Namespace, Outline, Roster
+from cdep.model.evidence import Evidence, Excerpt, GeneNames, Namespace, Outline, Roster
 from cdep.per_study.step import Step
 from cdep.store.shelf import Entry, Named, Shelf
 
@@ -65,7 +65,8 @@ class StoredEvidence(Evidence):
 
 def store_outline(shelf: Shelf, outline: Outline) -> None:
     roster, namespace = _plain(outline.roster), asdict(outline.namespace)
-    _store_texts(shelf, _OUTLINE, outline={"roster": roster, "space": namespace, **outline.about})
+    texts = _encoded(outline={"roster": roster, "space": namespace, **outline.about})
+    shelf.store(_OUTLINE, texts | (vars(outline.excerpt) if outline.excerpt else {}))
 
 
 def load_outline(shelf: Shelf) -> Outline | None:
@@ -76,7 +77,8 @@ def load_outline(shelf: Shelf) -> Outline | None:
     namespace: dict[str, Any] = {
         k: tuple(v) if isinstance(v, list) else v for k, v in about.pop("space").items()
     }
-    return Outline(Namespace(**namespace), _roster(about.pop("roster")), about)
+    excerpt = Excerpt(entry["genes"], entry["steps"]) if "steps" in entry else None
+    return Outline(Namespace(**namespace), _roster(about.pop("roster")), about, excerpt)
 
 
 def store_evidence(shelf: Shelf, study: Evidence, names: GeneNames) -> StoredEvidence:
@@ -86,7 +88,7 @@ def store_evidence(shelf: Shelf, study: Evidence, names: GeneNames) -> StoredEvi
             None if s is None else s.fillna("").tolist() for s in (names.symbols, names.former)
         ]
         described = [study.key, _plain(study.roster), list(map(vars, study.decisions))]
-        _store_texts(shelf, _DESCRIPTION, described=described, genes=[names.ids.tolist(), *texts])
+        shelf.store(_DESCRIPTION, _encoded(described=described, genes=[names.ids.tolist(), *texts]))
     return StoredEvidence(study.name, study.key, study.roster, study.decisions, results)
 
 
@@ -108,12 +110,9 @@ def load_evidence(
     )
 
 
-def _store_texts(shelf: Shelf, label: str, **texts: object) -> None:
-    if shelf.folder is not None:
-        encoded = {name: json.dumps(text, default=np.generic.item) for name, text in texts.items()}
-        shelf.store(
-            label, {name: np.frombuffer(text.encode(), "u1") for name, text in encoded.items()}
-        )
+def _encoded(**texts: object) -> dict[str, NDArray[Any]]:
+    encoded = {name: json.dumps(text, default=np.generic.item) for name, text in texts.items()}
+    return {name: np.frombuffer(text.encode(), "u1") for name, text in encoded.items()}
 
 
 def _plain(roster: Roster) -> list[Any]:
