@@ -1,5 +1,7 @@
 import cdep
+import made_studies
 import numpy as np
+import pandas as pd
 import pytest
 import sheets
 from cdep.meta.overlap import find_overlaps
@@ -71,6 +73,22 @@ def test_real_studies(data, question, doubtful):
     assert find_overlaps({study.name: study.outline for study in studies}) == ({}, {})
 
 
-def test_a_real_study_with_its_groups_swapped(data):
-    first, *others = cdep.read_studies(data / "studies" / "arthritis_geo" / "studies.csv")
+@pytest.mark.parametrize("question", ["arthritis_geo", "lcl_sex_rnaseq"])
+def test_a_real_study_with_its_groups_swapped(data, question):
+    first, *others = cdep.read_studies(data / "studies" / question / "studies.csv")
     assert flagged([swapped(first), *others]) == {first.name: "reversed"}
+
+
+def test_genes_that_vary_together_raise_no_flags():
+    rng = np.random.default_rng(0)
+    factors = rng.normal(size=(500, 4)) @ rng.normal(size=(4, 80))
+    noise = pd.DataFrame(factors / 2 + rng.normal(size=(500, 80))).add_prefix("g", axis=0)
+    runs = (made_studies.cut_from_noise(noise, rng, [(10, 10)] * 4)[0] for _ in range(20))
+    assert sum(bool(flagged(studies)) for studies in runs) <= 2
+
+
+def test_random_labels_on_real_noise_raise_no_flags(data):
+    noise = pd.read_csv(data / "noise" / "b_cell_leukaemia.tsv.gz", sep="\t", index_col=0)[::8]
+    rng = np.random.default_rng(0)
+    runs = (made_studies.cut_from_noise(noise, rng, [(10, 10)] * 4)[0] for _ in range(20))
+    assert sum(bool(flagged(studies)) for studies in runs) <= 2

@@ -96,9 +96,10 @@ def test_a_trait_is_followed_once_for_each_sample():
     assert sorted(study.design.outcome) == list(range(6))
 
 
-def test_a_group_of_one_column_repeated_is_refused():
-    with pytest.raises(cdep.InputError, match=r"s03 = s04 = s05.*control group has 1 sample"):
-        study_of(people(4)[:, [0, 1, 2, 3, 3, 3]], 3)
+def test_a_group_that_is_one_column_repeated_stays_and_is_flagged():
+    study = study_of(people(4)[:, [0, 1, 2, 3, 3, 3]], 3, name="repeats")
+    quality = cdep.study_quality([study, study_of(people(6, seed=3), 3)])
+    assert quality.studies.set_index("study")["flags"]["repeats"] == "repeated_sample"
 
 
 def test_the_user_can_decide():

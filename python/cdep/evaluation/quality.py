@@ -18,7 +18,7 @@ STEPS = (SketchStep(), SampleCheckStep())
 FLAGS = {
     "reversed": REVERSED,
     "disagrees": "its changes do not resemble the other studies'",
-    "repeated_sample": "two of its samples have the same values, but differ in group or block",
+    "repeated_sample": "two of its samples have the same values, but could not be merged",
     "few_genes": "it shares under a tenth as many genes with the others as most studies do",
     "shared_samples": "some of its samples are also in another study, and count only there",
 }

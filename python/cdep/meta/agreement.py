@@ -1,19 +1,28 @@
 """How each study's changes compare with the other studies'."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cdep._arrays import Flags, Floats, Singles
+from cdep._runtime import Runtime
+from cdep.fdr import normal_scores, normal_tails
 from cdep.meta.panel import Panel
+from cdep.model.design import Survival
+from cdep.model.evidence import Evidence
+from cdep.per_study.contrast import Contrast, t_statistic
 from cdep.per_study.effects import EffectStep
+from cdep.per_study.moderated_t import one_sided
+from cdep.per_study.sketch import SketchStep, standardised
 
 REVERSED = "its changes run against the other studies'; are case and control swapped?"
 _LEAST_CONSENSUS = 0.1
-_CHANCE_DEVIATIONS = 3
 _DISAGREEING = 0.3
 _REVERSED = -0.4
+_LEADING_GENES = 1000
+# Genes vary together, so on real noise two studies' changes correlate by about this much.
+_CHANCE_CORRELATION = 0.2
 
 
 @dataclass(frozen=True)
@@ -47,12 +56,50 @@ def agreement(panel: Panel) -> Agreement:
         signs[turned] = -1
         correlation = _with_others(panel, signs)
     typical = _median_of_others(np.abs(correlation))
-    by_chance = _CHANCE_DEVIATIONS / np.sqrt([has.sum() for has in panel.has()])
-    judged = typical >= np.maximum(_LEAST_CONSENSUS, by_chance)
-    opposed = judged & (correlation < np.minimum(_REVERSED * typical, -_LEAST_CONSENSUS))
-    return Agreement(
-        correlation, judged & ~opposed & (correlation < _DISAGREEING * typical), opposed
-    )
+    opposed = correlation < np.minimum(_REVERSED * typical, -_LEAST_CONSENSUS)
+    odd = (typical >= _LEAST_CONSENSUS) & (correlation < _DISAGREEING * typical)
+    if odd.any():
+        odd &= _others_agree(panel, signs, correlation)
+    return Agreement(correlation, odd & ~opposed, odd & opposed)
+
+
+def _others_agree(panel: Panel, signs: Floats, correlation: Floats) -> Flags:
+    """For each study, whether the others agree more than permuted labels would make them."""
+    studies = zip(panel.studies, _beside_others(panel, signs), correlation, strict=True)
+    scores = [
+        _separation(study, others) if SketchStep() in study.results else _strength(study, own)
+        for study, (_, others), own in studies
+    ]
+    # Among many studies, chance gives a median of 0.67. Among few, it can give far more.
+    return np.asarray(_median_of_others(np.array(scores)) >= 1 + 1.6 / np.sqrt(len(scores) - 1))
+
+
+def _separation(study: Evidence, others: Floats) -> float:
+    """How well the others' largest changes order this study's samples, as a normal score.
+
+    The samples are scored without their labels, so a t test stands for permuting those.
+    """
+    sketch, design = dict(study.results[SketchStep()]), study.roster.design
+    sizes = np.abs(others)
+    genes = np.flatnonzero(sizes >= np.sort(sizes)[-_LEADING_GENES:][0])
+    deviation = sketch["deviation"][genes]
+    values = standardised(sketch, genes) * deviation
+    weights = others[genes] ** 3 / (deviation + np.median(deviation)).clip(1e-6)
+    scores = np.nansum(values * weights, axis=1) + np.nansum(sketch["mean"][genes] * weights)
+    if isinstance(design, Survival):
+        design = replace(design, outcome=design.event)
+    fit = Contrast(**design.fit(scores[:, None], Runtime(1, lambda _: None)))
+    t = t_statistic(fit.fold_change, fit.standard_error)
+    return abs(np.nan_to_num(normal_scores(one_sided(t, fit.residual_df))).item())
+
+
+def _strength(study: Evidence, correlation: float) -> float:
+    """Without samples: its agreement beyond real noise's, or Simes's test that any gene changes."""
+    z = study.results[EffectStep()]["z"]
+    p = np.sort(2 * normal_tails(z[~np.isnan(z)]).min(axis=0))
+    least = (p * len(p) / np.arange(1, len(p) + 1)).min(initial=1)
+    changed = normal_scores(np.array([[least], [1 - least]])).item()
+    return max(float(changed), abs(correlation) / _CHANCE_CORRELATION)
 
 
 def _steady_changes(panel: Panel) -> Iterator[Singles]:
@@ -67,19 +114,25 @@ def _steady_changes(panel: Panel) -> Iterator[Singles]:
         yield (scores / (np.nanstd(scores) or 1)).clip(-6, 6)
 
 
-def _with_others(panel: Panel, signs: Floats) -> Floats:
+def _beside_others(panel: Panel, signs: Floats) -> Iterator[tuple[Singles, Floats]]:
+    """Each study's changes and the others' consensus, which is the total less its own."""
     count = panel.tally["studies_measured"]
     signed = zip(signs, _steady_changes(panel), strict=True)
     total = panel.total(sign * np.nan_to_num(own) for sign, own in signed)
     # Dividing by the root of their number gives every gene's consensus the same noise.
     scale = np.where(count > 1, 1 / np.sqrt(np.maximum(count - 1, 1)), 0)
-    correlation = np.zeros(len(signs))
-    for index, (own, places) in enumerate(zip(_steady_changes(panel), panel.places, strict=True)):
-        others = np.nan_to_num((total[places] - signs[index] * own) * scale[places])
-        own = np.nan_to_num(own) * (count[places] > 1)
-        size = np.sqrt((others * others).sum() * (own * own).sum())
-        correlation[index] = (own * others).sum() / size if size else 0
-    return correlation
+    for sign, own, places in zip(signs, _steady_changes(panel), panel.places, strict=True):
+        others = np.nan_to_num((total[places] - sign * own) * scale[places])
+        yield np.nan_to_num(own) * (count[places] > 1), others
+
+
+def _with_others(panel: Panel, signs: Floats) -> Floats:
+    return np.array(
+        [
+            (own * others).sum() / (np.sqrt((others * others).sum() * (own * own).sum()) or 1)
+            for own, others in _beside_others(panel, signs)
+        ]
+    )
 
 
 def _median_of_others(values: Floats) -> Floats:

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cdep._arrays import Flags, Floats, Ints
-from cdep.errors import InputError, listing, naming
+from cdep.errors import InputError, listing
 from cdep.model.decision import Decision
 from cdep.model.design import Design, Groups, Ratios
 from cdep.prepare.cohort import Cohort, means_of
@@ -46,14 +46,12 @@ def with_replicates_merged(cohort: Cohort, measured: Measured) -> Cohort | None:
         sets[np.isin(sets, sets[members])] = sets[members].min()
     if len(np.unique(sets)) == len(sets):
         return None
-    merged = _merged(cohort, sets, measured.fingerprints)
-    if design.blocks.any() and not _is_whole(merged.design):
-        merged = _merged(cohort, _numbered(sets, design.blocks), measured.fingerprints)
-    if len(merged.samples) == len(sets):
-        return None
-    with naming(merged.decisions[-1].reason):
-        merged.design.check()
-    return merged
+    # Replicates in different blocks are merged too, unless that leaves samples nothing to face.
+    for tried in (sets, _numbered(sets, design.blocks)):
+        merged = _merged(cohort, tried, measured.fingerprints)
+        if len(merged.samples) < len(sets) and _can_replace(merged.design, design):
+            return merged
+    return None
 
 
 def _numbered(first: NDArray[np.generic], second: NDArray[np.generic]) -> Ints:
@@ -143,12 +141,12 @@ def _may_be_one(members: Ints, design: Design, outcomes: Ints) -> bool:
     return bool(alike.sum() - len(members) >= 2 and not (fills_block and has_few_blocks))
 
 
-def _is_whole(design: Design) -> bool:
+def _can_replace(merged: Design, design: Design) -> bool:
     try:
-        design.check()
+        merged.check()
     except InputError:
         return False
-    return bool(design.compared.all())
+    return bool((~merged.compared).sum() <= (~design.compared).sum())
 
 
 def _merged(cohort: Cohort, sets: Ints, fingerprints: NDArray[np.uint64]) -> Cohort:
