@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import cdep
 import numpy as np
 import oracles
@@ -191,6 +194,26 @@ def test_a_study_of_constant_genes_calls_nothing(null):
 def test_bad_options_are_named(options):
     with pytest.raises(cdep.InputError, match=next(iter(options))):
         cdep.rank_product(study_of(np.eye(4), [(2, 2)]), **options)
+
+
+SHORT_OF_MEMORY = """
+import cdep, resource
+small, large = (cdep.simulate(genes=n, sizes=[(30, 30)]).studies[0] for n in (100, 20_000))
+cdep.rank_product(small, threads=1)
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 30_000_000,) * 2)
+try:
+    cdep.rank_product(large, threads=1)
+except MemoryError as error:
+    print(error, len(cdep.rank_product(small, threads=1).table))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits the address space")
+def test_too_little_memory_is_an_error_that_the_process_survives():
+    said = subprocess.check_output([sys.executable, "-c", SHORT_OF_MEMORY], text=True)
+    assert said.startswith("cannot allocate")
+    assert said.endswith("fewer workers. 100\n")
 
 
 def test_agrees_with_rankprod_on_a_real_study(data):
