@@ -1,6 +1,7 @@
 """The command line, each time in a fresh process: start-up, whole runs, and each table format."""
 
 import gzip
+import sys
 import tempfile
 from pathlib import Path
 
@@ -49,6 +50,20 @@ def start_up():
         target(f"{label}, seconds over pandas", cost.seconds - pandas, most=0.2, detail=f"[{cost}]")
 
 
+def against_pandas(folder):
+    """The two take turns. The first round, which may write bytecode, is never the quickest."""
+    if not (sheet := SHARED / "data/studies/arthritis_geo/studies.csv").exists():
+        return
+    run = [*CDEP, "run", sheet, "-o"]
+    rounds = [
+        (command([*run, folder / f"arthritis{n}"]), command([sys.executable, "-c", "import pandas"]))
+        for n in range(7)
+    ]
+    ours, pandas = (min(cost.seconds for cost in costs) for costs in zip(*rounds, strict=True))
+    detail = f"[{ours:.2f} s against {pandas:.2f} s]"
+    target("cdep run on arthritis_geo, over importing pandas", ours / pandas, most=3, detail=detail)
+
+
 def paper_sized(folder):
     tables = list(inputs.frames(inputs.PAPER_SIZED, decimals=4))
     sheet = inputs.write_sheet(folder / "paper.csv", inputs.write_studies(folder, tables))
@@ -78,14 +93,15 @@ def formats(folder):
 
 def real_questions(folder):
     for sheet in sorted(SHARED.glob("data/studies/*/studies.csv")):
-        cost = command([*CDEP, "run", sheet, "-o", folder / sheet.parent.name], repeats=2)
-        note(f"{sheet.parent.name}: {cost}")
+        run = [*CDEP, "run", sheet, "-o", folder / sheet.parent.name]
+        cold, warm = command(run, repeats=2), command(run, cache=folder / "cache", repeats=3)
+        note(f"{sheet.parent.name}: {cold}; with a warm cache, {warm}")
 
 
 def main():
     start_up()
     with tempfile.TemporaryDirectory() as scratch:
-        for benchmark in (paper_sized, formats, real_questions):
+        for benchmark in (against_pandas, paper_sized, formats, real_questions):
             benchmark(Path(scratch))
 
 
