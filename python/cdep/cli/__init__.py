@@ -75,7 +75,7 @@ def main() -> None:
     if "numpy" not in sys.modules:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # Imports make many objects and no garbage.
-        gc.set_threshold(100_000)
+        gc.set_threshold(500_000)
         # The process is about to end, so its last collections would be wasted.
         atexit.register(gc.freeze)
         # A thread that is back from native code should soon be able to start more.

@@ -87,8 +87,8 @@ def read_table(path: AnyPath, *, expected: Collection[str] = ()) -> pd.DataFrame
 
 def to_numbers(column: "pd.Series[str]") -> "pd.Series[float]":
     """A column of `read_table` as numbers. Decimal commas are read, and NA is a gap."""
-    cells = (" ".join(cell.split()) for cell in column.fillna(""))
-    rows = "".join(f"{place}\t{cell}\n" for place, cell in enumerate(cells, 1))
+    cells = map(" ".join, map(str.split, column.fillna("").tolist()))
+    rows = "".join([f"{place}\t{cell}\n" for place, cell in enumerate(cells, 1)])
     data = f"\n{rows}".encode()
     _, numbers = Grid(["row", str(column.name)], Span(data, 0, len(data))).read([], [1])
     return pd.Series(np.ravel(numbers), index=column.index, name=column.name)

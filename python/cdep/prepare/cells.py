@@ -27,15 +27,21 @@ def refuse_cells(values: Floats) -> None:
     if values.shape[1] < _LEAST_CELLS:
         return
     some = values[:, :: -(-values.shape[1] // _SAMPLED_CELLS)]
+    if not (some == 0).any():
+        return
     some = some[(some > 0).any(axis=1)]
     zeros = np.median((some == 0).mean(axis=0)) if some.size else 0
-    shallow = np.median(np.nansum(some, axis=0)) < _READS_OF_CELLS and (some == some.round()).all()
-    if zeros > _ZEROS_OF_CELLS or (shallow and zeros > 0.1):
+    if zeros > _ZEROS_OF_CELLS or (zeros > 0.1 and _are_few_reads(some)):
         raise InputError(
             f"these look like single cells ({zeros:.0%} of a typical one's values are zero), and "
             "the cells of one donor are not independent samples. Name each one's donor in "
             "`subject` to sum them. If they really are samples, give their own names as `subject`."
         )
+
+
+def _are_few_reads(values: Floats) -> bool:
+    shallow = np.median(np.nansum(values, axis=0)) < _READS_OF_CELLS
+    return bool(shallow and (values == values.round()).all())
 
 
 def without_thin_sums(cohort: Cohort) -> Cohort:
@@ -95,7 +101,7 @@ def _sums(matrix: Any, rows: Ints, members: Ints, *, logged: bool) -> Floats:
     for start in range(0, shape[1], _ROWS_AT_ONCE):
         if (own := owners[:, start : start + _ROWS_AT_ONCE]).nnz:
             part = matrix[start : start + _ROWS_AT_ONCE]
-            totals += _dense(own @ (np.expm1(part) if logged else part))
+            totals += _dense(own.tocsr() @ (np.expm1(part) if logged else part))
     return totals
 
 

@@ -47,5 +47,6 @@ def fingerprints(values: Floats, row_hashes: NDArray[np.uint64]) -> NDArray[np.u
     """A sum over rows, so their order does not matter; single precision, so a format's does not."""
     weights = row_hashes | np.uint64(1)
     with np.errstate(over="ignore"):
-        bits = np.nan_to_num(values.astype(np.float32) + np.float32(0)).view(np.uint32)
+        singles = values.astype(np.float32) + np.float32(0)
+    bits = (singles if np.isfinite(singles).all() else np.nan_to_num(singles)).view(np.uint32)
     return np.asarray(np.einsum("g,gs->s", weights, bits), np.uint64)

@@ -91,7 +91,9 @@ def match_names(names: Sequence[str], columns: Sequence[str]) -> dict[str, list[
         for place, column in enumerate(columns):
             candidates = waiting.get(spell(column), []) if place not in taken else []
             # A sample's accession is also in the name of its column of p-values.
-            if len(candidates) == 1 and (is_detail(candidates[0]) or not is_detail(column)):
+            if len(candidates) == 1 and (
+                column == candidates[0] or is_detail(candidates[0]) or not is_detail(column)
+            ):
                 found.setdefault(candidates[0], []).append(place)
     return found
 

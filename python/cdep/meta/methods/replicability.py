@@ -130,8 +130,6 @@ def _middles(step: PValueStep, r: int, block: Block) -> Arrays:
 
 def _conjunctions(middles: Arrays, r: int, studies: int, removed: Floats) -> Arrays:
     """The tests without the p-values in `removed`, which is NaN where there is none to remove."""
-    from scipy.special import gammaincc
-
     before, at, after = middles["around"]
     others = middles["count"] - ~np.isnan(removed) - r + 1
     others = np.where(others > 0, others, np.nan)
@@ -140,6 +138,8 @@ def _conjunctions(middles: Arrays, r: int, studies: int, removed: Floats) -> Arr
         "filtering": others * np.where((removed <= before) & (r > 1), at, before),
     }
     if studies > _MANY_STUDIES:
+        from scipy.special import gammaincc
+
         logs = middles["logs"] - _logs(np.where(removed <= at, at, removed))
         found["fisher"] = gammaincc(others, np.maximum(-logs, 0))
     return found
