@@ -36,8 +36,8 @@ def test_the_gamma_function_and_its_derivatives():
     assert_allclose([special.polygammas(x) for x in POSITIVE], expected, rtol=1e-12)
 
 
-@pytest.mark.parametrize("df", [1, 2, 7, 300])
+@pytest.mark.parametrize("df", [1, 2, 7, 300, 4000])
 def test_the_chi_square_tail(df):
-    squares = [0, *np.geomspace(1e-6, 1000, 100), np.inf, np.nan]
-    found = [special.chi_square_tail(each, df) for each in squares]
+    squares = np.array([0, *np.geomspace(1e-6, 1000 + df, 200), np.inf, np.nan])
+    found = special.chi_square_tails(squares, np.full_like(squares, df))
     assert_allclose(found, oracle.chdtrc(df, squares), rtol=1e-10)

@@ -5,7 +5,7 @@ import pandas as pd
 
 def row_ids(index: pd.Index) -> list[str]:
     """An index as text; a missing id is empty."""
-    if index.inferred_type == "string" and not index.hasnans:
+    if index.inferred_type == "string" and (index.dtype == object or not index.hasnans):
         return list(map(str.strip, index.tolist()))
     return [_as_text(label) for label in index.tolist()]
 

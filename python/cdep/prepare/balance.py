@@ -110,7 +110,8 @@ def _compare_levels(values: Floats, is_case: Flags) -> tuple[float, float]:
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / size
     statistic = ((table - expected) ** 2 / expected).sum() * (size - 1) / size
     overlap = (table / table.sum(axis=1, keepdims=True)).min(axis=0).sum()
-    return special.chi_square_tail(statistic, table.shape[1] - 1), float(1 - overlap)
+    (p,) = special.chi_square_tails(np.array([statistic]), np.array([table.shape[1] - 1.0]))
+    return float(p), float(1 - overlap)
 
 
 def _counts(values: Floats, is_case: Flags) -> Floats:

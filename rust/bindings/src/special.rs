@@ -35,8 +35,13 @@ pub mod special {
     }
 
     #[pyfunction]
-    fn chi_square_tail(squares: f64, df: f64) -> f64 {
-        special::chi_square_tail(squares, df)
+    fn chi_square_tails<'py>(
+        squares: PyReadonlyArray1<'py, f64>,
+        df: PyReadonlyArray1<'py, f64>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (py, pairs) = (df.py(), squares.as_slice()?.iter().zip(df.as_slice()?));
+        let tails = pairs.map(|(&squares, &df)| special::chi_square_tail(squares, df));
+        Ok(py.detach(|| tails.collect::<Vec<_>>()).into_pyarray(py))
     }
 
     #[pyfunction]

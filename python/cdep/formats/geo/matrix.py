@@ -55,9 +55,8 @@ def read_series_matrix(path: Path, *, values: bool) -> Deposit:
         expression = pd.DataFrame(numbers, index=ids, columns=names, copy=False)
     accession = metadata.get("geo_accession", [accession_in(path.name) or path.name])[0]
     valued = frozenset(names if has_rows else ())
-    return Deposit(
-        accession, metadata, sample_table(lines), expression.rename_axis("ID_REF"), valued
-    )
+    expression.index.name = "ID_REF"
+    return Deposit(accession, metadata, sample_table(lines), expression, valued)
 
 
 def _metadata(header: str) -> tuple[dict[str, list[str]], list[tuple[str, list[str]]]]:

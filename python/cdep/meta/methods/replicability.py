@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from cdep._arrays import Arrays, Floats
+from cdep._core import special
 from cdep.errors import require_whole
 from cdep.fdr import false_discovery
 from cdep.formats.files import AnyPath
@@ -138,10 +139,9 @@ def _conjunctions(middles: Arrays, r: int, studies: int, removed: Floats) -> Arr
         "filtering": others * np.where((removed <= before) & (r > 1), at, before),
     }
     if studies > _MANY_STUDIES:
-        from scipy.special import gammaincc
-
         logs = middles["logs"] - _logs(np.where(removed <= at, at, removed))
-        found["fisher"] = gammaincc(others, np.maximum(-logs, 0))
+        tails = special.chi_square_tails(2 * np.maximum(-logs, 0).ravel(), 2 * others.ravel())
+        found["fisher"] = np.where(others > 0, tails.reshape(others.shape), np.nan)
     return found
 
 
