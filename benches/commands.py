@@ -56,7 +56,10 @@ def against_pandas(folder):
         return
     run = [*CDEP, "run", sheet, "-o"]
     rounds = [
-        (command([*run, folder / f"arthritis{n}"]), command([sys.executable, "-c", "import pandas"]))
+        (
+            command([*run, folder / f"arthritis{n}"]),
+            command([sys.executable, "-c", "import pandas"]),
+        )
         for n in range(7)
     ]
     ours, pandas = (min(cost.seconds for cost in costs) for costs in zip(*rounds, strict=True))

@@ -18,6 +18,7 @@ NAMES = (
     "designs",
     "design_errors",
     "commands",
+    "features",
     "many_studies",
     "reading",
     "rma",

@@ -113,10 +113,11 @@ def test_two_runs_can_share_a_cache(sheet, tmp_path, undisturbed):
 
 DIES_AT_THE_THIRD_STUDY = """
 import itertools, os, sys, cdep
+from concurrent.futures import ThreadPoolExecutor
 from cdep.per_study.rank_product import RankProductStep as Step
 run, numbers = Step.run, itertools.count()
 Step.run = lambda *given: run(*given) if next(numbers) < 2 else os._exit(9)
-cdep.run(*sys.argv[1:])
+cdep.run(*sys.argv[1:], executor=ThreadPoolExecutor(1))
 """
 
 

@@ -13,11 +13,18 @@ from cdep._arrays import Arrays, Flags, Ints
 from cdep.fdr import normal_tails
 
 EFFECT_ARRAYS = {"effect": "f4", "standard_error": "f4", "z": "f4", "df": "f2", "information": "f2"}
+# Past one gene in this many, a table of all places is quicker than a search for each.
+_FEW = 20
 
 
 def rows_in(places: Ints, genes: Ints) -> tuple[Ints, Flags]:
     """Where some genes stand among a study's sorted `places`, and which it really has."""
-    rows = np.searchsorted(places, genes).clip(max=len(places) - 1)
+    if _FEW * len(genes) < len(places):
+        rows = np.searchsorted(places, genes).clip(max=len(places) - 1)
+    else:
+        row_of = np.zeros(max(places[-1], genes.max()) + 1, np.intp)
+        row_of[places] = np.arange(len(places))
+        rows = row_of[genes]
     return rows, places[rows] == genes
 
 

@@ -144,7 +144,9 @@ class SeriesValues(Source):
         if (infinite := np.isinf(values.to_numpy())).any():
             notes = [Decision("infinities", "gaps", f"{infinite.sum():,} were deposited")]
             values = values.mask(infinite)
-        matrix = Matrix(values.dropna(axis=1, how="all"), None, notes, series.stated(wanted))
+        if (empty := np.isnan(values.to_numpy()).all(axis=0)).any():
+            values = values.loc[:, ~empty]
+        matrix = Matrix(values, None, notes, series.stated(wanted))
         return Values.of(matrix, from_array=not self.is_sequenced, series=series)
 
 

@@ -85,7 +85,8 @@ def store_evidence(shelf: Shelf, study: Evidence, names: GeneNames) -> StoredEvi
     results = {step: shelf.store(label_of(step), arrays) for step, arrays in study.results.items()}
     if shelf.folder is not None:
         texts = [
-            None if s is None else s.fillna("").tolist() for s in (names.symbols, names.former)
+            None if s is None else s.to_numpy(object, na_value="").tolist()
+            for s in (names.symbols, names.former)
         ]
         described = [study.key, _plain(study.roster), list(map(vars, study.decisions))]
         shelf.store(_DESCRIPTION, _encoded(described=described, genes=[names.ids.tolist(), *texts]))
