@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import cdep
+import pandas as pd
 import pytest
 import sheets
 from cdep.meta.registry import METHODS
@@ -119,3 +120,16 @@ def test_a_run_loads_no_slow_library(folder, tmp_path):
     )
     tests = sheets.__file__.removesuffix("sheets.py")
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tests, text=True) == "set()\n"
+
+
+def test_a_survival_studys_row_has_its_events_and_everyones_age(tmp_path):
+    rows = sheets.write_studies(tmp_path, sheets.simulated(2, genes=60))
+    for row in rows:
+        samples = pd.read_csv(tmp_path / row["samples"])
+        fields = {"months": range(1, 12), "died": [1] * 8 + [0] * 3, "age": range(50, 61)}
+        samples.assign(**fields, sex="F").to_csv(tmp_path / row["samples"], index=False)
+        row |= {"group": "", "case": "", "control": "", "time": "months", "event": "died"}
+    results = cdep.run(sheets.write_sheet(tmp_path, rows), None, methods="random_effects")
+    first = study_table(results).loc[0, ["outcome", "samples", "events", "age", "sex"]]
+    assert first.tolist() == ["months", 11, 8, "mean 55 (50 to 60)", "female (11)"]
+    assert "22 samples (16 events)" in methods_paragraph(results)

@@ -17,8 +17,9 @@ from cdep._arrays import SIDES, Floats, Ints
 UP, DOWN, BOTH = "#D55E00", "#0072B2", "#CC79A7"
 INK, GREY, PALE = "#222222", "#8A8A8A", "#C8C8C8"
 DIRECTIONS = {"up": UP, "down": DOWN, "both": BOTH}
-CASES = "#009E73"
-SERIES = (DOWN, UP, CASES, BOTH, "#E69F00", "#56B4E9")
+CASES = "#542788"
+"""Dark, so that it differs from the controls' grey in print too."""
+SERIES = (DOWN, UP, "#009E73", BOTH, "#E69F00", "#56B4E9")
 DIVERGING = ("#053061", "#4393C3", "#FFFFFF", "#E0803C", "#7F2704")
 MOST_SERIES = 2 * len(SERIES)
 LEAST_SHOWN_FDR = 1e-8

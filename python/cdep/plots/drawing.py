@@ -94,7 +94,7 @@ def _draw_axis(axis: Axis, drawn: MatplotlibAxis) -> None:
         drawn.set_tick_params(top=True, labeltop=True, bottom=False, labelbottom=False)
     if axis.ticks is not None:
         side = "left" if axis.above else "right"
-        slant: Any = {"rotation": 40, "ha": side, "rotation_mode": "anchor"} if axis.slanted else {}
+        slant: Any = {"rotation": 55, "ha": side, "rotation_mode": "anchor"} if axis.slanted else {}
         drawn.set_ticks(list(axis.ticks), axis.names, parse_math=False, fontsize=_SMALL, **slant)
     elif axis.log:
         low, high = drawn.get_view_interval()

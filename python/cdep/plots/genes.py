@@ -29,7 +29,8 @@ _AXES = {
 }
 # Past this many studies the pooled row comes first, where it is seen without scrolling.
 _MOST_BEFORE_POOLED = 20
-_FARTHEST_HAZARD = np.log(100)
+# The least ratio that two decimals can show, and one that cannot overflow.
+_HAZARDS = np.log([0.01, 1e6])
 
 
 def forest_chart(result: MetaResult, genes: Sequence[str], title: str = "") -> Chart:
@@ -38,8 +39,7 @@ def forest_chart(result: MetaResult, genes: Sequence[str], title: str = "") -> C
     effect, low, high, weight = _forest_numbers(result, table, order)
     is_ratio, count, pooled = result.effect == HAZARD, len(order), "prior" in result.arrays
     if is_ratio:
-        limits = -_FARTHEST_HAZARD, _FARTHEST_HAZARD
-        effect, low, high = (np.exp(v.clip(*limits)) for v in (effect, low, high))
+        effect, low, high = (np.exp(v.clip(*_HAZARDS)) for v in (effect, low, high))
     names = [shortened(result.studies[at], 26) for at in order]
     names += ["Pooled", "Heterogeneity"] if pooled else ["Mean", ""]
     y = np.arange(count + 2.0)
@@ -127,5 +127,5 @@ def expression_chart(
             ]
     relative &= not found.is_case.all()
     x_axis = Axis("log2 expression" + f", less the mean of {shortened(words.control)}" * relative)
-    height = 36 * max(len(rows), 2)
+    height = (30 if len(rows) > 10 else 36) * max(len(rows), 2)
     return Chart(x_axis, rows_axis(found.studies, longest=26), marks, title, height=height)

@@ -16,14 +16,22 @@ _SHIFTS = np.array(
 
 
 def labelled(
-    x: Floats, y: Floats, rows: Sequence[int], names: Sequence[str], limits: Sequence[Limits]
+    x: Floats,
+    y: Floats,
+    rows: Sequence[int],
+    names: Sequence[str],
+    limits: Sequence[Limits],
+    room: float = 1,
 ) -> list[Mark]:
-    """`names` for the points at `rows`, with a line to each that had to move away."""
+    """`names` for the points at `rows`, with a line to each that had to move away.
+
+    `room` multiplies the space that a name is given, for a small chart.
+    """
     corner, span = np.array(limits)[:, 0], np.diff(limits)[:, 0]
     points = np.asfortranarray((np.column_stack([x, y]) - corner) / span)
     texts, boxes = [shortened(name, 15) for name in names], np.zeros((0, 4))
     for point, text in zip(points[list(rows)], texts, strict=True):
-        size = np.array([_LETTER * len(text) / 2 + 0.01, _LINE])
+        size = room * np.array([_LETTER * len(text) / 2 + 0.01, _LINE])
         half, tried = size * (1, 0.5), point + _SHIFTS * size
         near = np.flatnonzero(np.abs(points[:, 1] - point[1]) < 5 * size[1])
         across, up = (np.abs(tried[:, n, None] - points[near, n]) < half[n] for n in (0, 1))

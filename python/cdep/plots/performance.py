@@ -16,6 +16,7 @@ from cdep.model.chart import (
     series,
     shortened,
 )
+from cdep.model.design import CASE
 from cdep.plots.calls import title_of
 from cdep.plots.measurements import evenly
 
@@ -73,7 +74,8 @@ def roc_chart(validation: Validation) -> Chart:
         x, y = curve["false_positive_rate"], curve["true_positive_rate"]
         marks.append(series(number, x, y, f"{shortened(study, 22)} ({auc:.2f})", among=len(table)))
     low, high = validation.interval
-    title = f"Mean AUC {validation.auc:.2f} ({low:.2f} to {high:.2f})"
+    measure = "AUC" if validation.scores["group"].eq(CASE).any() else "concordance"
+    title = f"Mean {measure} {validation.auc:.2f} ({low:.2f} to {high:.2f})"
     title += f" in {len(table):,} studies" * (len(table) > MOST_SERIES)
     x_axis = Axis("1 - specificity", (-0.02, 1.02))
     return Chart(x_axis, Axis("Sensitivity", (-0.02, 1.02)), marks, title, height=280)

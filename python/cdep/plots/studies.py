@@ -21,7 +21,7 @@ MOST_COMPARED = 100
 _MOST_NAMED = 40
 _MOST_CELLS = 2_000_000
 _LEAST_SHARED_GENES = 10
-_MOST_LABELS = 8
+_MOST_LABELS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ def pca_chart(found: Portrait, words: Comparison) -> Chart:
     if len(rows := np.flatnonzero(found.flagged)):
         marks.append(Mark("rings", x[rows], y[rows], label="Flagged", size=13))
         named = rows[:_MOST_LABELS].tolist()
-        marks += labelled(x, y, named, found.samples["sample"].iloc[named].tolist(), limits)
+        marks += labelled(x, y, named, found.samples["sample"].iloc[named].tolist(), limits, 1.6)
     across, up = (Axis(f"PC{n + 1} ({found.explained[n]:.0%})", limits[n]) for n in (0, 1))
     return Chart(across, up, marks, shortened(found.study), height=230)
 
@@ -90,7 +90,7 @@ def distribution_chart(found: Portrait, words: Comparison) -> Chart:
     for own, colour, name in found.groups(words):
         marks += [
             Mark("segments", x[own], least[own], x[own], most[own], colour, size=0.8),
-            Mark("boxes", x[own] - 0.4, low[own], x[own] + 0.4, high[own], colour + "B0", name),
+            Mark("boxes", x[own] - 0.4, low[own], x[own] + 0.4, high[own], colour + "90", name),
         ]
     marks.append(Mark("segments", x - 0.4, median, x + 0.4, median, INK))
     marks.append(Mark("points", x, median, size=1, texts=found.texts))

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,6 +69,17 @@ def balance(fields: pd.DataFrame, is_case: Flags, adjusted: Collection[str] = ()
         case, control = (_describe(field, members) for members in (is_case, ~is_case))
         rows.append(Balance(str(name), kind, case, control, p, distance < 1, taken, flagged))
     return sorted(rows, key=lambda row: not row.flagged)
+
+
+def age_and_sex(fields: pd.DataFrame) -> dict[str, str]:
+    """Of all the samples together, where a field gives them."""
+    found: dict[str, str] = {}
+    for name, column in fields.items():
+        if (kind := kind_of_field(name)) in ("age", "sex") and kind not in found:
+            with suppress(InputError):
+                if (field := read_field(column)).values.notna().any():
+                    found[kind] = _describe(field, np.ones(len(column), bool))
+    return found
 
 
 def _usable(column: "pd.Series[Any]", is_case: Flags) -> Field | None:

@@ -37,7 +37,9 @@ def study_table(results: Results | MetaResult) -> pd.DataFrame:
     """
     results = as_run(results)
     studies, effect = results.studies, results.main.effect
-    rows = [_described(results.record["studies"][name], effect) for name in studies["study"]]
+    shared = Counter(results.samples["study"][results.samples["flags"] == "shared_samples"])
+    records = results.record["studies"]
+    rows = [_described(records[name], effect, shared[name]) for name in studies["study"]]
     described = pd.DataFrame(rows, studies.index)
     sizes = studies[["cases", "controls"]]
     if effect in (CORRELATION, HAZARD):
@@ -83,8 +85,8 @@ def unbalanced(study: Described) -> list[str]:
     return [field["field"] for field in study.get("fields", ()) if field["flagged"]]
 
 
-def _described(study: Described, effect: str) -> dict[str, str]:
-    sheet = study["sheet"]
+def _described(study: Described, effect: str, shared: int) -> dict[str, str]:
+    sheet, lost = study["sheet"], left_out(study) + Counter({"counted in another study": shared})
     if effect in (CORRELATION, HAZARD):
         compared = {"outcome": sheet.get("trait") or sheet.get("time", "")}
     else:
@@ -96,13 +98,14 @@ def _described(study: Described, effect: str) -> dict[str, str]:
         **{kind: _field(study, kind) for kind in ("age", "sex")},
         "adjusted_for": ", ".join(adjustments(study)),
         "unbalanced": ", ".join(unbalanced(study)),
-        "left_out": "; ".join(f"{count:,}: {why}" for why, count in left_out(study).items()),
+        "left_out": "; ".join(f"{count:,}: {why}" for why, count in lost.items()),
     }
 
 
 def _field(study: Described, kind: str) -> str:
     fields = (field for field in study.get("fields", ()) if field["kind"] == kind)
-    return next((f"cases: {each['case']}; controls: {each['control']}" for each in fields), "")
+    by_group = (f"cases: {each['case']}; controls: {each['control']}" for each in fields)
+    return next(by_group, str(study.get(kind, "")))
 
 
 def study_tables(results: Results) -> Iterator[Table]:

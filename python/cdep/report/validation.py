@@ -9,6 +9,7 @@ from cdep.model.design import EFFECTS, FOLD_CHANGE
 from cdep.model.results import labels
 from cdep.model.run import Results
 from cdep.plots.calls import title_of
+from cdep.plots.comparison import capitalised
 from cdep.plots.genes import SHORT_EFFECTS
 from cdep.report.tables import MOST_ROWS, Table, with_interval
 from cdep.report.words import counted
@@ -65,7 +66,7 @@ def validation_tables(results: Results) -> Iterator[Table]:
             f"The signature in each {SIGNATURES[name]} study",
             "Sensitivity and specificity are those of calling as many samples as there are cases.",
             found.table.assign(auc=with_interval(found.table, "auc")),
-            {"study": "Study", "auc": f"{measure(results)} (95% interval)", **rates},
+            {"study": "Study", "auc": f"{capitalised(measure(results))} (95% interval)", **rates},
             _SHARES | {"genes": ","},
         )
     if "moderator" in results.tables:

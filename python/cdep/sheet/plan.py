@@ -20,6 +20,7 @@ from cdep.io import Sources
 from cdep.model.design import CASE, CONTROL, LEFT_OUT
 from cdep.ncbi import remote
 from cdep.prepare import COLLAPSES, NORMALIZATIONS, SCALES
+from cdep.prepare.balance import age_and_sex
 from cdep.sheet.dye_swaps import oriented
 from cdep.sheet.groups import Selection, choose_samples
 from cdep.sheet.reported import ResultTable
@@ -106,11 +107,15 @@ class Plan:
     def _about(self, selection: Selection, study: Study) -> About:
         table, row = selection.table, self.row
         left = table["reason"][table["role"] == LEFT_OUT]
+        used = table.index.isin(study.samples)
+        # Samples that were merged have other names.
+        used = used if used.sum() == len(study.samples) else table.index.isin(selection.chosen)
         about: About = {
             "title": self.series.title if self.series else "",
             "platform": min(self.platforms, default=""),
             "left_out": dict(Counter(left.tolist())),
             "groups": {},
+            **age_and_sex(selection.samples[used]),
             "fields": list(map(asdict, selection.balance(study.design.adjusted_for))),
         }
         if row.case is not None:

@@ -177,9 +177,7 @@ class GeneTable {
       ["fdr", (gene) => fdrOf(method, gene)],
       [genes.effect.name, of(genes.change)],
       ...["studies_measured", "studies_up", "studies_down"].map((name) => [name, of(genes[name])]),
-      ...genes.methods.flatMap((each) =>
-        ["fdr_up", "fdr_down"].map((name) => [`${each.name}_${name}`, of(each[name])]),
-      ),
+      ...genes.methods.map((each) => [`${each.name}_fdr`, (gene) => fdrOf(each, gene)]),
     ];
     const lines = this.rows.map((gene) => columns.map(([, value]) => csvCell(value(gene))));
     return `\ufeff${[columns.map(([name]) => name), ...lines].join("\r\n")}\r\n`;

@@ -40,9 +40,10 @@ function drawFigure(figure, views) {
   charts.forEach((chart, at) =>
     drawChart(holders[at], chart, figure.dataset.name, { legend: charts.length === 1 }),
   );
+  figure.querySelector(".key").replaceChildren();
   if (charts.length > 1) {
     const [key, height] = drawLegend(charts[0], 0, grid.clientWidth);
-    grid.append(svg("svg", { class: "wide", width: "100%", height, "font-size": 11 }, key));
+    figure.querySelector(".key").append(svg("svg", { width: "100%", height, "font-size": 11 }, key));
   }
 }
 
