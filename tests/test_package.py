@@ -34,3 +34,10 @@ def test_the_docstrings_examples_run(tmp_path, monkeypatch):
     outcomes = [doctest.testmod(importlib.import_module(name)) for name in MODULES]
     assert sum(outcome.attempted for outcome in outcomes) > 30
     assert sum(outcome.failed for outcome in outcomes) == 0
+
+
+@pytest.mark.parametrize("wrong", [5, None, [1, 2]])
+def test_an_argument_of_the_wrong_type_gets_a_plain_message(wrong):
+    for call in (cdep.load_results, cdep.geo.read, cdep.run, cdep.read_studies, cdep.meta.cdep):
+        with pytest.raises(cdep.InputError):
+            call(wrong)

@@ -38,9 +38,11 @@ class Workers:
     executor: Executor | None = None
     reads_ahead: bool = False
 
+    def __post_init__(self) -> None:
+        thread_count(self.threads)
+
     @classmethod
     def of(cls, threads: int | None, executor: Executor | DaskClient | None) -> "Workers":
-        thread_count(threads)
         if isinstance(executor, DaskClient):
             if not executor.nthreads():
                 warnings.warn("The Dask cluster has no workers. Waiting for one.", stacklevel=3)

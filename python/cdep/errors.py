@@ -33,7 +33,7 @@ def printable(text: str) -> str:
 
 
 def require_choice(option: str, value: object, choices: Collection[str]) -> None:
-    if value not in tuple(choices):
+    if not isinstance(value, str) or value not in choices:
         raise InputError(f"{option} must be one of {listing(choices, 20)}, not {value!r}.")
 
 
@@ -65,7 +65,7 @@ def raise_together(problems: list[str]) -> None:
         raise InputError(problems[0])
 
 
-def as_path(value: object, option: str) -> Path | None:
-    if value is not None and not isinstance(value, str | PathLike):
+def as_path(value: object, option: str) -> Path:
+    if not isinstance(value, str | PathLike):
         raise InputError(f"{option} must be a path, not {type(value).__name__}.")
-    return None if value is None else Path(value)
+    return Path(value)

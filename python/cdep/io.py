@@ -101,8 +101,8 @@ class Sources:
             object.__setattr__(self, "cache_size", in_bytes(self.cache_size))
         # Absolute, because a worker on a cluster has another working directory.
         for name in ("cache", "gene_info", "orthologues"):
-            if (path := as_path(getattr(self, name), name)) is not None:
-                object.__setattr__(self, name, path.expanduser().absolute())
+            if (path := getattr(self, name)) is not None:
+                object.__setattr__(self, name, as_path(path, name).expanduser().absolute())
 
     @property
     def downloads(self) -> Path:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from cdep._arrays import SIDES
-from cdep.errors import InputError
+from cdep.errors import InputError, as_path
 from cdep.formats.tsv import as_text
 from cdep.genes.ids import ENTREZ, kind_of
 from cdep.meta.registry import METHODS
@@ -72,4 +71,4 @@ def one_cell(text: str) -> str:
 
 def _write_pairs(genes: Iterable[str], values: Iterable[str], path: str | PathLike[str]) -> None:
     lines = (f"{one_cell(gene)}\t{value}\n" for gene, value in zip(genes, values, strict=True))
-    Path(path).write_text("".join(lines), encoding="utf-8", newline="")
+    as_path(path, "path").write_text("".join(lines), encoding="utf-8", newline="")

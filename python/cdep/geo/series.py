@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cdep.errors import InputError
+from cdep.errors import InputError, as_path
 from cdep.formats.files import AnyPath
 from cdep.formats.geo.deposit import Deposit
 from cdep.formats.geo.reader import read_together
@@ -64,7 +64,7 @@ def read(path: AnyPath, *, platform: str | None = None) -> Series:
     Args:
         platform: Keep only the samples on this GPL accession.
     """
-    series = Series(**vars(read_together([Path(path)])))
+    series = Series(**vars(read_together([as_path(path, "path")])))
     return series.on(platform) if platform else series
 
 

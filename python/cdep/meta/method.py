@@ -79,7 +79,7 @@ class Method(Generic[Result]):
     def __post_init__(self) -> None:
         for each in fields(self):
             value = getattr(self, each.name)
-            if each.type in (bool, bool | None) and value not in (True, False, None):
+            if each.type in (bool, bool | None) and not isinstance(value, bool | np.bool_ | None):
                 raise InputError(f"{each.name} must be true or false, not {value!r}.")
         # A step checks its options as it is made, so a bad one is refused before any work.
         self.steps()

@@ -114,8 +114,9 @@ class MetaResult:
 
     def gene_id(self, gene: str) -> str:
         """The id of a gene that is given by its id, its symbol or a former symbol."""
-        if str(gene) in self.table.index:
-            return str(gene)
+        gene = str(gene)
+        if gene in self.table.index:
+            return gene
         if "symbol" in self.table and (named := self.table["symbol"] == gene).any():
             return str(self.table.index[named][0])
         if self.former_symbols.get(gene) in self.table.index:

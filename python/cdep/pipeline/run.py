@@ -108,7 +108,7 @@ def run(
         leave_one_out=leave_one_out,
         cache=cache,
     )
-    questions, folder = _questions(sheet), as_path(out, "out")
+    questions, folder = _questions(sheet), None if out is None else as_path(out, "out")
     try:
         if None not in questions:
             return _answer_each(job, questions, folder)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cdep._arrays import Arrays
-from cdep.errors import InputError
+from cdep.errors import InputError, as_path
 from cdep.formats.tsv import read_tsv, write_tsv
 from cdep.meta.registry import METHODS
 from cdep.model.calls import Cutoffs
@@ -118,7 +118,7 @@ def _write_arrays(owners: Mapping[str, Arrays], path: Path) -> None:
 
 def load_results(folder: str | PathLike[str]) -> Results:
     """What `cdep.run` returned when it wrote `folder`. Each question has a folder of its own."""
-    folder = Path(folder)
+    folder = as_path(folder, "folder")
     if not (folder / RECORD).is_file():
         inner = sorted(path.parent.name for path in folder.glob(f"[!.]*/{RECORD}"))
         hint = f" These folders in it are: {', '.join(inner)}." if inner else ""

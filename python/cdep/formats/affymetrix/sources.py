@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from cdep.errors import InputError, listing
+from cdep.errors import InputError, as_path, listing
 from cdep.formats.affymetrix.content import reading
 from cdep.formats.files import AnyPath
 
@@ -85,7 +85,8 @@ def gathered(paths: Iterable[AnyPath]) -> Iterator[list[CelFile]]:
     """The files at `paths`, where a folder or a tar stands for the CEL files in it."""
     with ExitStack() as stack:
         files = []
-        for path in paths:
+        for path in paths if isinstance(paths, Iterable) else [paths]:
+            path = as_path(path, "a CEL file")
             is_many = is_cel_source(path)
             files += stack.enter_context(opened(path)) if is_many else [CelFile.at(path)]
         yield files
