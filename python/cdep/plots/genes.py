@@ -27,7 +27,7 @@ _AXES = {
     CORRELATION: "Correlation (Fisher's z)",
     HAZARD: "Hazard ratio per SD",
 }
-# Past this many studies the pooled row comes first, where it is seen without scrolling.
+# Past this many studies the pooled row and the axis come first, to be seen without scrolling.
 _MOST_BEFORE_POOLED = 20
 # The least ratio that two decimals can show, and one that cannot overflow.
 _HAZARDS = np.log([0.01, 1e6])
@@ -37,13 +37,15 @@ def forest_chart(result: MetaResult, genes: Sequence[str], title: str = "") -> C
     """A row a study, then the pooled effect and I2. An earlier version's folder has a mean."""
     table, order = result.table.loc[list(genes)], np.argsort(result.studies)
     effect, low, high, weight = _forest_numbers(result, table, order)
+    many = len(order) > _MOST_BEFORE_POOLED
+    weight = weight.round(digits := 1 + many)
     is_ratio, count, pooled = result.effect == HAZARD, len(order), "prior" in result.arrays
     if is_ratio:
         effect, low, high = (np.exp(v.clip(*_HAZARDS)) for v in (effect, low, high))
     names = [shortened(result.studies[at], 26) for at in order]
     names += ["Pooled", "Heterogeneity"] if pooled else ["Mean", ""]
     y = np.arange(count + 2.0)
-    y = np.roll(y, -2) if count > _MOST_BEFORE_POOLED else y
+    y = np.roll(y, -2) if many else y
     own, last = np.append(y[:count], np.nan), np.append(np.full(count, np.nan), y[count])
     marks = [
         Mark("line", float(is_ratio), (-0.5, count + 1.5), colour=GREY, size=1),
@@ -60,10 +62,10 @@ def forest_chart(result: MetaResult, genes: Sequence[str], title: str = "") -> C
         *_size_columns(result, order, ~np.isnan(effect[:, :count])),
         Column(heading, ["{0:.2f}"] * (count + 1), [effect], "no data"),
         Column("95% CI", intervals + ["I² = {2:.0f}%"] * pooled, [low, high, i2]),
-        Column("Weight", ["{0:.1f}%"] * (count + 1), [weight]),
+        Column("Weight", [f"{{0:.{digits}f}}%"] * (count + 1), [weight]),
     ]
     return Chart(
-        Axis(_AXES[result.effect], log=is_ratio),
+        Axis(_AXES[result.effect], log=is_ratio, above=many),
         Axis(limits=(count + 1.5, -0.5), ticks=y.tolist(), names=names),
         marks,
         shortened(title),
@@ -84,7 +86,7 @@ def _forest_numbers(result: MetaResult, table: pd.DataFrame, order: Ints) -> lis
         given = Estimates(own["effect"], own["standard_error"], own["z"], own["information"])
         weight = 100 * weight_shares(given, Prior.from_array(result.arrays["prior"]))[order].T
     pool = table.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float).T
-    studies = effect, effect - margin, effect + margin, weight.round(1)
+    studies = effect, effect - margin, effect + margin, weight
     ends = *pool, np.where(np.isnan(pool[1]), np.nan, 100)
     return [np.column_stack(pair) for pair in zip(studies, ends, strict=True)]
 

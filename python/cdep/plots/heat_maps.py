@@ -71,7 +71,7 @@ def heat_map_chart(found: Expression, genes: dict[str, str], words: Comparison) 
 def _reach(values: Floats) -> float:
     """The scale's end: at most one cell in a hundred lies beyond it."""
     sizes = np.abs(values[~np.isnan(values)])
-    return max(float(np.ceil(2 * np.quantile(sizes, 0.99))) / 2, 0.5) if len(sizes) else 1
+    return max(float(np.ceil(2 * np.quantile(sizes, 0.99))) / 2, 2) if len(sizes) else 2
 
 
 def similar_together(values: Floats) -> Ints:
