@@ -4,7 +4,7 @@ import cdep
 import inputs
 import numpy as np
 import numpy_cdep
-from cdep.meta.nulls.shuffle import shuffle_test
+from cdep.meta.nulls.shuffle import StudyTerms, shuffle_test
 from measure import faster, note, processor, r_seconds, side_by_side, target
 
 
@@ -65,7 +65,9 @@ def additions():
     (seconds,) = side_by_side(lambda: cdep.permutation_t(study, threads=1))
     note(f"permutation t: {20_000 * 10_000 * 20 / seconds / 1e9:.1f} G additions a second a core")
     terms = np.random.default_rng(0).random((2, 50, 20_000), np.float32)
-    (seconds,) = side_by_side(lambda: shuffle_test(terms, permutations=1000, seed=0, threads=1))
+    studies = [StudyTerms(np.arange(20_000), own) for own in terms.swapaxes(0, 1)]
+    options = {"genes": 20_000, "permutations": 1000, "seed": 0, "threads": 1}
+    (seconds,) = side_by_side(lambda: shuffle_test(studies, **options))
     note(f"shuffle: {terms.size * 1000 / seconds / 1e9:.1f} G additions a second a core")
 
 

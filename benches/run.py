@@ -15,6 +15,7 @@ NAMES = (
     "cohorts",
     "methods",
     "pooling",
+    "awkward_samples",
     "designs",
     "design_errors",
     "commands",

@@ -1,3 +1,4 @@
+import contextlib
 import warnings
 
 import cdep
@@ -31,4 +32,8 @@ def tumour_normal(data):
 
 @pytest.fixture(scope="session")
 def metastasis(data):
-    return cdep.read_studies(data / "studies/prostate_metastasis/studies.csv")
+    """As deposited, which is how RankProd was given them."""
+    folder = data / "studies/prostate_metastasis"
+    sheet = pd.read_csv(folder / "studies.csv", comment="#").assign(normalize="none")
+    with contextlib.chdir(folder):
+        return cdep.read_studies(sheet)

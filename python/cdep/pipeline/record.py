@@ -57,10 +57,7 @@ def studies_table(assembly: Assembly, panel: Panel, quality: Quality) -> pd.Data
             row["status"] = "validation" if member.aside else "ok"
             if unbalanced := _unbalanced(member):
                 flags.append("unbalanced")
-                notes.append(
-                    f"Study {name!r} is flagged unbalanced: its groups differ in {unbalanced}, "
-                    "which is not adjusted for. Name it in `covariates`"
-                )
+                notes.append(f"Study {name!r} is flagged unbalanced: {unbalanced}")
             notes += _told(study)
         if name in assembly.failures:
             row["status"], notes = "failed", [_without_folders(assembly.failures[name], member)]
@@ -151,7 +148,12 @@ def _evidence(panel: Panel) -> dict[str, Evidence]:
 
 def _unbalanced(member: Member) -> str:
     fields = member.outline.about.get("fields", ()) if member.outline else ()
-    return listing(field["field"] for field in fields if field["flagged"])
+    flagged, said = [field for field in fields if field["flagged"]], []
+    if names := listing(field["field"] for field in flagged if field["overlaps"]):
+        said.append(f"its groups differ in {names}; name that in `covariates` to adjust for it")
+    if names := listing(field["field"] for field in flagged if not field["overlaps"]):
+        said.append(f"its groups do not overlap in {names}, so no model can tell the two apart")
+    return "; and ".join(said)
 
 
 def _told(study: Evidence) -> Iterator[str]:

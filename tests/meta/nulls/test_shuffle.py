@@ -8,6 +8,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 
+def shuffle_matrix(terms, **options):
+    """`terms` is directions x studies x genes."""
+    genes = terms.shape[-1]
+    studies = [StudyTerms(np.arange(genes), own) for own in terms.swapaxes(0, 1)]
+    return shuffle_test(studies, genes=genes, **options)
+
+
 @settings(max_examples=30)
 @given(
     seed=st.integers(0, 2**32),
@@ -23,7 +30,7 @@ def test_p_matches_enumeration(seed, studies, genes, gaps, permutations):
     terms[:, rng.random((studies, genes)) < gaps] = np.nan
     offsets, scales = rng.integers(-3, 3, (2, genes)) / 10, rng.choice([1.0, 2.0], (2, genes))
     scales[:, 1:][:, rng.random(genes - 1) < gaps] = np.nan
-    found = shuffle_test(
+    found = shuffle_matrix(
         terms, offsets=offsets, scales=scales, permutations=permutations, seed=seed, threads=2
     )
     for side in range(2):
@@ -37,7 +44,7 @@ def test_rotations_leave_the_far_tail_unbiased():
     """Hits sit side by side, as the genes of a family do, which a bare rotation would keep."""
     genes, hits, permutations = 2000, 100, 4000
     terms = np.broadcast_to(np.arange(genes) < hits, (2, 3, genes)).astype(float)
-    found = shuffle_test(terms, permutations=permutations, seed=0, threads=None)
+    found = shuffle_matrix(terms, permutations=permutations, seed=0, threads=None)
     expected = (hits / genes) ** 3 * genes * permutations
     counted = found.p[0, 0] * genes * permutations
     assert counted == pytest.approx(expected, abs=4 * np.sqrt(expected))  # a Poisson count
@@ -46,7 +53,7 @@ def test_rotations_leave_the_far_tail_unbiased():
 def test_fdr_is_equation_4_made_monotone():
     terms = np.random.default_rng(0).exponential(size=(2, 3, 200)).round(1)
     terms[..., :20] += 2
-    found = shuffle_test(terms, permutations=200, seed=0, threads=None)
+    found = shuffle_matrix(terms, permutations=200, seed=0, threads=None)
     for scores, p, fdr in zip(found.scores, found.p, found.fdr, strict=True):
         assert_allclose(fdr, oracles.envelope(oracles.pfp(p, -scores), -scores))
 
@@ -54,12 +61,12 @@ def test_fdr_is_equation_4_made_monotone():
 def test_equal_scores_get_one_fdr_whatever_the_order_of_their_terms():
     terms = np.zeros((2, 3, 300))
     terms[:, :, :3] = [[0.1, 0.7, 2.3], [0.7, 2.3, 0.1], [2.3, 0.1, 0.7]]
-    fdr = shuffle_test(terms, permutations=500, seed=0, threads=None).fdr
+    fdr = shuffle_matrix(terms, permutations=500, seed=0, threads=None).fdr
     assert_array_equal(fdr[0, :3], fdr[0, 0])
 
 
 def test_nothing_to_test_gives_no_p_values():
-    found = shuffle_test(np.ones((2, 2, 5)), scales=np.nan, permutations=20, seed=0, threads=None)
+    found = shuffle_matrix(np.ones((2, 2, 5)), scales=np.nan, permutations=20, seed=0, threads=None)
     assert np.isnan(found.p).all()
 
 

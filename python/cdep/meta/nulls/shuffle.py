@@ -1,6 +1,6 @@
 """The null that CDEP, Rhodes's S and Meta-Profile share: terms shuffled within each study."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,13 +42,12 @@ class Shuffled:
 
 
 def shuffle_test(
-    terms: Iterable[StudyTerms] | NDArray[Any],
+    terms: Iterable[StudyTerms],
     *,
+    genes: int,
     permutations: int,
     seed: int,
     threads: int | None,
-    genes: int = 0,
-    strata: NDArray[Any] | None = None,
     offsets: Floats | float = 0.0,
     scales: Floats | float = 1.0,
     probes: Floats | None = None,
@@ -57,10 +56,8 @@ def shuffle_test(
 
     `terms` has an entry for each study. Each is read once and kept in ten bytes a term, so a
     generator needs no other memory. A gene with a NaN scale is not tested. `probes` are further
-    scores. An array of directions x studies x genes, with `strata` as studies x genes, also serves.
+    scores.
     """
-    if isinstance(terms, np.ndarray):
-        genes, terms = terms.shape[-1], _by_study(terms, strata)
     by_gene = [np.broadcast_to(values, (2, genes)) for values in (offsets, scales)]
     probes = np.empty((2, 0)) if probes is None else probes
     with runtime("Shuffles", threads) as machine:
@@ -73,12 +70,6 @@ def shuffle_test(
         )
     p = (reached + 1) / (size + 1)
     return Shuffled(observed, p[:, :genes], p[:, genes:])
-
-
-def _by_study(terms: NDArray[Any], strata: NDArray[Any] | None) -> Iterator[StudyTerms]:
-    places = np.arange(terms.shape[-1])
-    for study in range(terms.shape[1]):
-        yield StudyTerms(places, terms[:, study], 0 if strata is None else strata[study])
 
 
 def _for_kernel(study: StudyTerms) -> tuple[Ints, Singles, NDArray[np.uint8]]:
