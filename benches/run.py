@@ -18,6 +18,7 @@ NAMES = (
     "awkward_samples",
     "designs",
     "design_errors",
+    "awkward_samples",
     "commands",
     "features",
     "many_studies",

@@ -17,12 +17,12 @@ from cdep.per_study.moderated_t import one_sided
 from cdep.per_study.sketch import SketchStep, standardised
 
 REVERSED = "its changes run against the other studies'; are case and control swapped?"
-_LEAST_CONSENSUS = 0.1
+_LEAST_CONSENSUS, _LEAST_OPPOSITION = 0.1, -0.05
 _DISAGREEING = 0.3
 _REVERSED = -0.4
 _LEADING_GENES = 1000
-# Genes vary together, so on real noise two studies' changes correlate by about this much.
-_CHANCE_CORRELATION = 0.2
+# Genes vary together, so on real noise a study agrees with a consensus by up to about this much.
+_CHANCE_CORRELATION = 0.3
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def agreement(panel: Panel) -> Agreement:
     """A reversed study is turned round in the others' consensus, so that it cannot spoil it."""
     signs = np.ones(len(panel.studies))
     correlation = _with_others(panel, signs)
-    while (against := np.flatnonzero(correlation * signs < -_LEAST_CONSENSUS)).size:
+    while (against := np.flatnonzero(correlation * signs < _LEAST_OPPOSITION)).size:
         # Among many studies no one of them sways the consensus, so several can be turned at once.
         allowed = min((len(signs) - 1) // 2 - int((signs < 0).sum()), 1 + len(signs) // 10)
         against = against[signs[against] > 0]
@@ -56,8 +56,8 @@ def agreement(panel: Panel) -> Agreement:
         signs[turned] = -1
         correlation = _with_others(panel, signs)
     typical = _median_of_others(np.abs(correlation))
-    opposed = correlation < np.minimum(_REVERSED * typical, -_LEAST_CONSENSUS)
-    odd = (typical >= _LEAST_CONSENSUS) & (correlation < _DISAGREEING * typical)
+    opposed = correlation < np.minimum(_REVERSED * typical, _LEAST_OPPOSITION)
+    odd = opposed | (typical >= _LEAST_CONSENSUS) & (correlation < _DISAGREEING * typical)
     if odd.any():
         odd &= _others_agree(panel, signs, correlation)
     return Agreement(correlation, odd & ~opposed, odd & opposed)
@@ -70,8 +70,9 @@ def _others_agree(panel: Panel, signs: Floats, correlation: Floats) -> Flags:
         _separation(study, others) if SketchStep() in study.results else _strength(study, own)
         for study, (_, others), own in studies
     ]
-    # Among many studies, chance gives a median of 0.67. Among few, it can give far more.
-    return np.asarray(_median_of_others(np.array(scores)) >= 1 + 1.6 / np.sqrt(len(scores) - 1))
+    squares, count = np.square(scores), len(scores) - 1
+    # Chance gives a root mean square of about 1, and among few studies it can give far more.
+    return np.asarray((squares.sum() - squares) / count >= (1.2 + 1.5 / np.sqrt(count)) ** 2)
 
 
 def _separation(study: Evidence, others: Floats) -> float:
@@ -90,7 +91,7 @@ def _separation(study: Evidence, others: Floats) -> float:
         design = replace(design, outcome=design.event)
     fit = Contrast(**design.fit(scores[:, None], Runtime(1, lambda _: None)))
     t = t_statistic(fit.fold_change, fit.standard_error)
-    return abs(np.nan_to_num(normal_scores(one_sided(t, fit.residual_df))).item())
+    return float(np.nan_to_num(normal_scores(one_sided(t, fit.residual_df))).item())
 
 
 def _strength(study: Evidence, correlation: float) -> float:

@@ -20,7 +20,9 @@ Place = tuple[str, int]
 
 _FEW_STUDIES = 16
 _MARKS, _NEIGHBOURS, _LEAST_VOTES, _PAIRS_A_STUDY = 16, 3, 3, 4
-_SAMPLE_BITS = np.uint64(24)
+_SAMPLE_BITS = 24
+# Votes are counted in parts, to need little memory.
+_PARTS = 16
 _LEAST_GENES, _ENOUGH_GENES, _MOST_GENES, _GENES_A_SAMPLE = 100, 400, 500, 8
 _RIDGE = 0.005
 _ALIKE, _SAME = 0.65, 0.75
@@ -56,32 +58,41 @@ def _worth_comparing(excerpts: list[Excerpt]) -> Iterable[tuple[int, int]]:
 
 
 def _marks(excerpt: Excerpt) -> NDArray[np.uint64]:
-    """For each sample, the genes in which it stands out most, with their directions."""
-    steps = excerpt.steps.astype(np.float32)
+    """For each sample, the genes in which the others explain it least, with their directions."""
+    steps = excerpt.steps.astype(float)
+    products = steps @ steps.T
+    steps = (
+        np.linalg.inv(products / (products.trace() or 1) + np.eye(len(steps)) / 3 / len(steps))
+        @ steps
+    )
     spread = np.sqrt(np.einsum("sg,sg->g", steps, steps))
-    scores = np.abs(steps) / (spread + 2 * np.median(spread) + 1)
+    scores = np.abs(steps) / (spread + np.median(spread) / 2 + 1)
     top = np.argpartition(scores, -_MARKS, axis=1)[:, -_MARKS:]
     marks = excerpt.genes[top].astype(np.int64) * 2 + (np.take_along_axis(steps, top, 1) > 0)
     return np.sort(marks, axis=1).astype(np.uint64)
 
 
-def _votes(marks: NDArray[np.uint64]) -> tuple[Ints, Ints, Ints]:
+def _votes(marks: NDArray[np.uint64]) -> Ints:
     """Pairs of samples, and how many pairs of marks they share. Sorting brings those together."""
     first, second = np.triu_indices(_MARKS, 1)
-    keys = (marks * np.uint64(0x9E3779B97F4A7C15))[:, first]
-    keys += (marks * np.uint64(0xC2B2AE3D27D4EB4F))[:, second]
+    keys = (marks * np.uint64(0x9E3779B97F4A7C15)).take(first, axis=1)
+    keys += (marks * np.uint64(0xC2B2AE3D27D4EB4F)).take(second, axis=1)
     keys >>= _SAMPLE_BITS
     keys <<= _SAMPLE_BITS
     keys |= np.arange(len(marks), dtype=np.uint64)[:, None]
-    keys = np.sort(keys, axis=None)
-    samples = (keys % (np.uint64(1) << _SAMPLE_BITS)).astype(np.int32)
+    keys = keys.ravel()
+    keys.sort()
+    samples = keys.astype(np.uint32) % np.uint32(1 << _SAMPLE_BITS)
     keys >>= _SAMPLE_BITS
-    met = []
-    for step in range(1, _NEIGHBOURS + 1):
-        at = np.flatnonzero(keys[step:] == keys[:-step])
-        met.append(samples[at].astype(np.int64) * len(marks) + samples[at + step])
-    pairs, votes = np.unique(np.concatenate(met), return_counts=True)
-    return *np.divmod(pairs[votes >= _LEAST_VOTES], len(marks)), votes[votes >= _LEAST_VOTES]
+    equal = {step: keys[step:] == keys[:-step] for step in range(1, _NEIGHBOURS + 1)}
+    found = []
+    for part in range(_PARTS):
+        wanted = samples % _PARTS == part
+        places = {step: np.flatnonzero(same & wanted[:-step]) for step, same in equal.items()}
+        met = [samples[at] * np.int64(len(marks)) + samples[at + n] for n, at in places.items()]
+        pairs, votes = np.unique(np.concatenate(met), return_counts=True)
+        found.append(np.array([*np.divmod(pairs, len(marks)), votes])[:, votes >= _LEAST_VOTES])
+    return np.hstack(found)
 
 
 def _shared(first: Excerpt, second: Excerpt) -> Iterator[tuple[int, int, bool]]:
