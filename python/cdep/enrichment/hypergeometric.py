@@ -113,7 +113,7 @@ def _test(members: Members, called: Flags, names: NDArray[np.object_]) -> pd.Dat
 
 def upper_tail(overlap: Ints, sizes: Ints, drawn: int, total: int) -> Floats:
     """P(X >= overlap). scipy.stats would take longer to import than the whole report to write."""
-    log_factorial = special.log_gamma(np.arange(total + 1) + 1.0)
+    log_factorial = special.log_gamma(np.arange(1, total + 2, dtype=np.float64))
 
     def log_choose(n: Ints | int, k: Ints | int) -> Any:
         return log_factorial[n] - log_factorial[k] - log_factorial[n - k]

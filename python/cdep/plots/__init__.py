@@ -11,6 +11,7 @@ Example:
     '-log10 p of the pooled effect'
 """
 
+from cdep.model import chart
 from cdep.plots.figures import (
     agreement,
     distributions,
@@ -35,6 +36,7 @@ from cdep.plots.heat_maps import heat_map_table, write_cdt
 
 __all__ = [
     "agreement",
+    "chart",
     "distributions",
     "enrichment",
     "expression",

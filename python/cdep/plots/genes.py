@@ -87,8 +87,8 @@ def _forest_numbers(result: MetaResult, table: pd.DataFrame, order: Ints) -> lis
         weight = 100 * weight_shares(given, Prior.from_array(result.arrays["prior"]))[order].T
     pool = table.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float).T
     studies = effect, effect - margin, effect + margin, weight
-    ends = *pool, np.where(np.isnan(pool[1]), np.nan, 100)
-    return [np.column_stack(pair) for pair in zip(studies, ends, strict=True)]
+    ends = pool[0], pool[1], pool[2], np.where(np.isnan(pool[1]), np.nan, 100)
+    return [np.column_stack([own, end]) for own, end in zip(studies, ends, strict=True)]
 
 
 def _sizes(effect: str, sizes: Ints) -> dict[str, Ints]:

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from cdep._arrays import SIDES, Floats, Ints
 from cdep.enrichment.gene_lists import leading, one_cell
-from cdep.errors import InputError, require_whole
+from cdep.errors import InputError, as_path, require_whole
 from cdep.model.chart import CASES, GREY, Axis, Cells, Chart, Mark, shortened
 from cdep.model.results import MetaResult, labels
 from cdep.model.run import Results
@@ -126,4 +125,4 @@ def write_cdt(
         cells = ("" if np.isnan(value) else f"{value:.3f}" for value in values)
         lines.append([*map(one_cell, names), "1", *cells])
     text = "".join("\t".join(line) + "\n" for line in lines)
-    Path(path).write_text(text, encoding="utf-8", newline="")
+    as_path(path, "path").write_text(text, encoding="utf-8", newline="")

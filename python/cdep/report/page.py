@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cdep.errors import as_path
 from cdep.model.results import MetaResult
 from cdep.model.run import Results
 from cdep.plots.comparison import Comparison
@@ -28,7 +29,7 @@ _SCRIPTS = ("dom.js", "axes.js", "chart.js", "gene_table.js", "gene_panel.js", "
 
 def write_html(results: Results | MetaResult, path: str | PathLike[str]) -> None:
     """Write the report of what `cdep.run`, `cdep.load_results` or one method returned."""
-    Path(path).write_text(render(results), encoding="utf-8", newline="")
+    as_path(path, "path").write_text(render(results), encoding="utf-8", newline="")
 
 
 def render(results: Results | MetaResult) -> str:

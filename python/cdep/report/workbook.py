@@ -4,13 +4,12 @@ import warnings
 from collections.abc import Iterator
 from datetime import datetime
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cdep.errors import InputError
+from cdep.errors import InputError, as_path
 from cdep.formats.tsv import write_tsv
 from cdep.model.results import MetaResult
 from cdep.model.run import Results
@@ -52,7 +51,7 @@ def write_xlsx(results: Results | MetaResult, path: str | PathLike[str]) -> None
     import xlsxwriter
 
     tables = {name: _within_cells(name, table) for name, table in _tables(as_run(results))}
-    with Path(path).open("wb") as file, xlsxwriter.Workbook(file, _OPTIONS) as book:
+    with as_path(path, "path").open("wb") as file, xlsxwriter.Workbook(file, _OPTIONS) as book:
         book.set_properties({"created": _CREATED})
         bold = book.add_format({"bold": True})
         for name, table in tables.items():

@@ -61,7 +61,10 @@ class Signature:
                 if isinstance(study.design, Ratios):
                     raise InputError("arrays of ratios have no groups to tell apart.")
                 values, signs = self._measured(study, gene_info)
-            scores, sizes = _scores(values, signs).to_numpy(float), (len(signs), len(self.studies))
+            scores, sizes = (
+                np.asarray(_scores(values, signs), np.float64),
+                (len(signs), len(self.studies)),
+            )
             parts.append(Scored(study.name, study.samples, study.design, scores, *sizes))
         return Validation.of(parts)
 
