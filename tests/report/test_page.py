@@ -116,7 +116,7 @@ def test_a_run_loads_no_slow_library(folder, tmp_path):
     code = (
         "import sys, cdep, odd_runs; "
         f"cdep.run(odd_runs.studies(), {str(tmp_path)!r}, gene_sets={gene_sets!r}); "
-        "print({'matplotlib', 'scipy.stats', 'scipy.cluster', 'xlsxwriter'} & set(sys.modules))"
+        "print({'matplotlib', 'scipy.special', 'scipy.stats', 'scipy.cluster'} & set(sys.modules))"
     )
     tests = sheets.__file__.removesuffix("sheets.py")
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tests, text=True) == "set()\n"

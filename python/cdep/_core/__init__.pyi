@@ -44,3 +44,9 @@ def shuffle(
     seed: int,
     runtime: Runtime,
 ) -> tuple[Floats, Floats, float]: ...
+
+_Cells = Floats | tuple[Ints, list[str | bool | float]]
+
+def workbook(
+    sheets: list[tuple[str, int, list[tuple[str, _Cells]]]], runtime: Runtime
+) -> bytes: ...

@@ -80,17 +80,16 @@ def tmm_factors(counts: Floats) -> Floats:
 
 
 def _trimmed_log_ratio(sample: Floats, reference: Floats) -> float:
-    both = (sample > 0) & (reference > 0)
-    if not both.any():
+    if not len(both := np.flatnonzero((sample > 0) & (reference > 0))):
         return 0.0
     own, other = sample[both], reference[both]
     own_share, other_share = own / sample.sum(), other / reference.sum()
     ratios = np.log2(own_share / other_share)
     variances = (1 - own_share) / own + (1 - other_share) / other
     abundances = np.log2(own_share) + np.log2(other_share)
-    kept = _central(ratios, _RATIO_TRIM) & _central(abundances, _ABUNDANCE_TRIM)
-    kept &= variances > 0
-    return float(np.average(ratios[kept], weights=1 / variances[kept])) if kept.any() else 0.0
+    central = _central(ratios, _RATIO_TRIM) & _central(abundances, _ABUNDANCE_TRIM)
+    kept = np.flatnonzero(central & (variances > 0))
+    return float(np.average(ratios[kept], weights=1 / variances[kept])) if len(kept) else 0.0
 
 
 def _central(values: Floats, trim: float) -> Flags:

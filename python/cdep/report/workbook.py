@@ -2,13 +2,15 @@
 
 import warnings
 from collections.abc import Iterator
-from datetime import datetime
 from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from cdep import _core
+from cdep._arrays import Floats, Ints
+from cdep._runtime import runtime
 from cdep.errors import InputError, as_path
 from cdep.formats.tsv import write_tsv
 from cdep.model.results import MetaResult
@@ -17,14 +19,6 @@ from cdep.plots.measurements import pooled_result
 from cdep.report.sources import as_run
 from cdep.report.studies import study_table
 
-_OPTIONS = {
-    "constant_memory": True,
-    "nan_inf_to_errors": True,
-    "strings_to_formulas": False,
-    "strings_to_urls": False,
-}
-# The format requires a date. A fixed one keeps the bytes the same for the same results.
-_CREATED = datetime(1980, 1, 1)
 # The format's limits. Excel counts some characters twice, so a cell's is halved.
 _LONGEST_SHEET_NAME, MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 31, 2**20 - 1, 2**14, 2**14 - 1
 MOST_EFFECTS = 3_000_000
@@ -48,17 +42,15 @@ def write_xlsx(results: Results | MetaResult, path: str | PathLike[str]) -> None
 
     A table that is too long continues on further sheets, and a cell in further columns.
     """
-    import xlsxwriter
-
-    tables = {name: _within_cells(name, table) for name, table in _tables(as_run(results))}
-    with as_path(path, "path").open("wb") as file, xlsxwriter.Workbook(file, _OPTIONS) as book:
-        book.set_properties({"created": _CREATED})
-        bold = book.add_format({"bold": True})
-        for name, table in tables.items():
-            for number, start in enumerate(range(0, max(len(table), 1), MOST_ROWS), 1):
-                ending = f" ({number})" * (number > 1)
-                sheet = book.add_worksheet(name[: _LONGEST_SHEET_NAME - len(ending)] + ending)
-                _fill(sheet, table.iloc[start : start + MOST_ROWS], bold)
+    sheets = []
+    for name, whole in _tables(as_run(results)):
+        table = _within_cells(name, whole)
+        for number, start in enumerate(range(0, max(len(table), 1), MOST_ROWS), 1):
+            ending, part = f" ({number})" * (number > 1), table.iloc[start : start + MOST_ROWS]
+            columns = [(str(heading), _cells(column)) for heading, column in part.items()]
+            sheets.append((name[: _LONGEST_SHEET_NAME - len(ending)] + ending, len(part), columns))
+    with runtime("Workbook", None) as machine:
+        as_path(path, "path").write_bytes(_core.workbook(sheets, machine))
 
 
 def _tables(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -90,19 +82,8 @@ def _within_cells(name: str, table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _fill(sheet: Any, table: pd.DataFrame, bold: Any) -> None:
-    for place, name in enumerate(map(str, table.columns)):
-        sheet.set_column(place, place, max(len(name) + 4, 12))
-        sheet.write_string(0, place, name, bold)
-    sheet.freeze_panes(1, 1)
-    sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
-    writers = {str: sheet.write_string, bool: sheet.write_boolean}
-    # A spreadsheet has no infinity, which a normal test has for its degrees of freedom.
-    columns = (
-        column.astype(object).mask(column.isin([np.inf]), "inf").to_numpy(na_value="").tolist()
-        for _, column in table.items()
-    )
-    for row, cells in enumerate(zip(*columns, strict=True), 1):
-        for place, cell in enumerate(cells):
-            if cell != "":
-                writers.get(type(cell), sheet.write_number)(row, place, cell)
+def _cells(column: "pd.Series[Any]") -> Floats | tuple[Ints, list[Any]]:
+    if pd.api.types.is_float_dtype(column):
+        return np.ascontiguousarray(column.to_numpy(float, na_value=np.nan))
+    codes, distinct = column.factorize()
+    return codes, distinct.tolist()

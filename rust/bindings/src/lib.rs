@@ -9,6 +9,7 @@ mod regression;
 mod runtime;
 mod special;
 mod text;
+mod workbook;
 
 #[pyo3::pymodule]
 mod _core {
@@ -22,6 +23,7 @@ mod _core {
         regression::regression,
         special::special,
         text::text,
+        workbook::workbook,
     };
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
