@@ -1,7 +1,7 @@
 """The measurements behind the defaults, where `cdep evaluate` cannot make them.
 
-    python benches/accuracy.py nulls | floor COHORT.tsv
-    python benches/accuracy.py noisy | platforms | rhodes | knapp-hartung
+    python benches/accuracy.py nulls | any-call | floor COHORT.tsv
+    python benches/accuracy.py noisy | fading | platforms | rhodes | knapp-hartung
     python benches/accuracy.py collections [--mixtures] SHEET...
 
 COHORT is a log2 table, genes x samples, of at least 95 samples that form one group.
@@ -20,7 +20,7 @@ from cdep.meta.methods.cdep import Cdep
 from cdep.meta.methods.random_effects import RandomEffects
 from cdep.meta.methods.rank_product import PooledRankProduct
 from cdep.meta.methods.rhodes import Rhodes
-from cdep.meta.registry import Options, choose_methods
+from cdep.meta.registry import DEFAULT_METHODS, Options, choose_methods
 from cdep.simulation import Simulation
 
 MIXED = [(4, 4), (6, 9), (10, 10), (12, 14), (13, 13)]
@@ -75,6 +75,26 @@ def nulls(cohort):
     scenarios = [NO_CHANGE, Scenario(0.05, 600 / len(frame), 0.5)]
     for sizes in (MIXED, TINY):
         show(f"Studies of {sizes}", partial(cut, frame, sizes), scenarios, methods, 10)
+
+
+@main.command()
+@click.argument("cohort")
+def any_call(cohort):
+    """The share of 100 runs with random labels in which a default method calls anything."""
+    frame = pd.read_csv(cohort, sep="\t", index_col=0)
+    methods = {name: DEFAULTS[name] for name in DEFAULT_METHODS}
+    for sizes in (MIXED, TINY):
+        runs = measure(partial(cut, frame, sizes), [NO_CHANGE], methods, [0.05], 100, 1, None).runs
+        print(sizes, (runs["calls"] > 0).groupby(runs["method"]).mean().to_dict())
+
+
+@main.command()
+def fading():
+    """Replicability's power as studies are added, with 120 genes changed in every one."""
+    for count in (10, 100, 1000):
+        make = partial(simulated, genes=1200, sizes=[(5, 5)] * count)
+        methods = {"replicability": DEFAULTS["replicability"]}
+        show(f"{count} studies", make, [Scenario(0.05, 0.1, 0.7)], methods, 1)
 
 
 @main.command()
