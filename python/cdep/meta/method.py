@@ -23,8 +23,11 @@ from cdep.model.design import Design, Reported
 from cdep.model.results import MetaResult
 from cdep.per_study.step import Step, by_side
 from cdep.sheet.studies import with_options
+from cdep.study import Study
 
 Result = TypeVar("Result", bound=MetaResult, covariant=True)
+# Studies of fewer values are nearly all Python, which threads only slow.
+_WORTH_A_THREAD = 20_000
 KINDS: dict[str, "type[Method[MetaResult]]"] = {}
 """Every method that has been imported, by name."""
 MOST_RERUNS = 10
@@ -214,9 +217,11 @@ def assemble(
     gene_info: AnyPath | None = None,
 ) -> Panel:
     """The panel that `methods` need, of studies that are in memory."""
-    workers = Workers(threads, reads_ahead=True)
+    members = members_of(studies)
+    sizes = [member.study.values.size for member in members if isinstance(member.study, Study)]
+    workers = Workers(threads, reads_ahead=max(sizes, default=0) >= _WORTH_A_THREAD)
     assembly = Assembly(with_options(None, gene_info=gene_info), workers)
-    assembly.settle(members_of(studies))
+    assembly.settle(members)
     usable, _ = (methods if isinstance(methods, Choice) else Choice(methods)).fitting(
         assembly.designs
     )
