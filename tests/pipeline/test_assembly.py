@@ -1,4 +1,3 @@
-import itertools
 from collections import Counter
 from dataclasses import replace
 
@@ -80,11 +79,12 @@ def test_studies_in_memory_are_joined_as_a_sheets_are(mixed, tmp_path):
 
 
 def test_a_fault_in_one_studys_kernel_is_that_studys_failure(sheet, monkeypatch):
-    rank, numbers = _core.rank_product, itertools.count()
+    rank, second = _core.rank_product, cdep.read_studies(sheet)[1].key
 
     def faulty(samples, *given):
         return rank(
-            replace(samples, blocks=samples.blocks[:1]) if next(numbers) == 1 else samples, *given
+            replace(samples, blocks=samples.blocks[:1]) if samples.key == second else samples,
+            *given,
         )
 
     monkeypatch.setattr(_core, "rank_product", faulty)
