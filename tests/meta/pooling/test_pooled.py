@@ -1,10 +1,12 @@
 from dataclasses import astuple, replace
 
+import cdep
 import numpy as np
 import pytest
 from cdep import _core
 from cdep.errors import InputError
 from cdep.meta.pooling import Estimates, fit_prior, pool, weight_shares, without_each
+from cdep.meta.pooling.prior import Scales
 from scipy.stats import cauchy, false_discovery_control, norm
 
 TAUS = np.array(_core.pooling.TAUS)
@@ -76,9 +78,11 @@ def slow_effect(block, prior, gene):
 def test_scores_match_the_slow_version(make):
     block, _ = make(varied(6, 100), gaps=0.4)
     prior = fit_prior(block)
-    prior = replace(prior, test=prior.test._replace(inflation=1.2))
+    prior = replace(
+        prior, kinds=[Scales(prior.kinds[0].test._replace(inflation=1.2), prior.kinds[0].effect)]
+    )
     found = pool(block, prior)
-    expected = np.array([slow_score(block, prior.test, gene) for gene in range(100)])
+    expected = np.array([slow_score(block, prior.kinds[0].test, gene) for gene in range(100)])
     expected = np.where(expected * found.effect < 0, -expected.clip(-1, 1), expected)
     assert np.isnan(expected).any()
     np.testing.assert_allclose(found.z, expected, atol=1e-3)
@@ -89,7 +93,7 @@ def test_effects_match_the_slow_version(make):
     block, _ = make(varied(6, 100), gaps=0.3)
     prior = fit_prior(block)
     found = pool(block, prior)
-    expected = np.array([slow_effect(block, prior.effect, gene) for gene in range(100)]).T
+    expected = np.array([slow_effect(block, prior.kinds[0].effect, gene) for gene in range(100)]).T
     found = [found.effect, found.standard_error, found.q]
     np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-5)
 
@@ -98,7 +102,8 @@ def test_leaving_out_by_subtraction_equals_pooling_the_rest(make):
     block, _ = make(varied(5, 25), gaps=0.3)
     prior = fit_prior(block)
     expected = [
-        [slow_score(block, prior.test, gene, out) for gene in range(25)] for out in range(5)
+        [slow_score(block, prior.kinds[0].test, gene, out) for gene in range(25)]
+        for out in range(5)
     ]
     np.testing.assert_allclose(without_each(block, prior), expected, atol=1e-3)
 
@@ -158,7 +163,7 @@ def test_a_reversed_study_does_not_silence_the_others(make):
     block, _ = make(np.outer([1, 1, -1, 1, 1], 1.5 * changed))
     prior = fit_prior(block)
     calls = called(pool(block, prior).z)
-    assert prior.test.contrary[0] == 2
+    assert {kind.test.contrary[0] for kind in prior.kinds} == {2}
     assert calls[changed].mean() > 0.9
     assert calls[~changed].sum() < 0.08 * calls.sum()
 
@@ -188,3 +193,22 @@ def test_odd_values_stay_with_their_gene(make):
 def test_a_prior_for_other_studies_is_refused(make):
     with pytest.raises(InputError, match="each of 4 studies"):
         pool(make(varied(3, 20))[0], fit_prior(make(varied(4, 20))[0]))
+
+
+def test_quiet_genes_that_differ_between_studies_are_not_called_for_it():
+    """The spread between studies is the same for all genes, so for a quiet one it is large."""
+    called, false = 0, 0
+    for seed in range(3):
+        made = cdep.simulate(genes=3000, sizes=[(15, 15)] * 3, p=0, variance_spread=0.7, seed=seed)
+        rng = np.random.default_rng(seed)
+        shifts = (np.outer(s.is_case, rng.normal(0, 0.3, 3000)) for s in made.studies)
+        studies = [
+            s.altered(values=s.values + d) for s, d in zip(made.studies, shifts, strict=True)
+        ]
+        genes = cdep.meta.random_effects(studies).significant().index
+        called, false = (
+            called + len(genes),
+            false + (made.truth["kind"][genes] != "consistent").sum(),
+        )
+    assert called > 150
+    assert false / called < 0.08

@@ -12,7 +12,7 @@ from cdep.per_study.strata import CONSTANT, StrataStep
 
 Strata = NDArray[np.uint8]
 
-_MANY_STUDIES = 10
+_MANY_STUDIES, _TINY_STUDY = 10, 6
 _NOISE_QUANTILES = (0.5, 0.8, 0.95)
 
 
@@ -21,12 +21,13 @@ def strata_of(panel: Panel) -> Iterator[Strata]:
 
 
 def strata_with_noise(panel: Panel) -> Iterator[Strata]:
-    """The strata, divided further by each gene's noise where the studies are many.
+    """The strata, divided further by each gene's noise where the studies are many or tiny.
 
     A rank product's null is pooled over genes, so a noisy gene reaches its tails a little too
     often, in every study. Over many small studies that adds up to false agreement.
     """
-    if len(panel.studies) < _MANY_STUDIES:
+    sizes = [sum(study.roster.design.sizes) for study in panel.studies]
+    if len(sizes) < _MANY_STUDIES and np.median(sizes) > _TINY_STUDY:
         return strata_of(panel)
     sums = panel.total(
         np.array([np.nan_to_num(logs), ~np.isnan(logs)])

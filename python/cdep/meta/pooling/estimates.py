@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from cdep._arrays import Singles
+from cdep._arrays import Ints, Singles
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,16 @@ class Estimates:
         for field in fields(self):
             values = np.ascontiguousarray(getattr(self, field.name), dtype=np.float32)
             object.__setattr__(self, field.name, values)
+
+    def take(self, genes: Ints) -> "Estimates":
+        return Estimates(*(values.take(genes, axis=1) for values in vars(self).values()))
+
+    def log_noise(self) -> Singles:
+        """The log of the gene's variance in each study, whatever the study's size."""
+        with np.errstate(over="ignore"):
+            variance = self.error * self.error * self.information
+        usable = (variance > 0) & (variance < np.inf)
+        return np.log(variance, out=np.full_like(variance, np.nan), where=usable)
 
     def typical_information(self) -> float:
         """The median over the studies, each at its best-measured gene."""

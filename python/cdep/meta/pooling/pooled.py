@@ -54,9 +54,12 @@ class Pooled(Interval):
 
 def pool(block: Estimates, prior: Prior, threads: int | None = None) -> Pooled:
     """Pool any block of genes; given the prior, no gene depends on another."""
+    rows = np.empty((6, block.z.shape[1]), np.float32)
     with runtime("Random effects", threads) as running:
-        effect, error, tau2, q, i2 = _core.pooling.effects(block, prior.effect, running)
-        z = _core.pooling.scores(block, prior.test, running)[0]
+        for genes, part, scales in prior.parts(block):
+            rows[:5, genes] = _core.pooling.effects(part, scales.effect, running)
+            rows[5, genes] = _core.pooling.scores(part, scales.test, running)[0]
+    effect, error, tau2, q, i2, z = rows
     # The two scales weigh the studies differently. A gene whose direction turns on that has
     # shown none, so its score follows the effect, and is too weak to be called.
     z = np.where(z * effect < 0, -z.clip(-1, 1), z)
@@ -65,11 +68,17 @@ def pool(block: Estimates, prior: Prior, threads: int | None = None) -> Pooled:
 
 def without_each(block: Estimates, prior: Prior, threads: int | None = None) -> Singles:
     """Studies x genes: the normal score without that study; NaN where fewer than two remain."""
+    z = np.empty_like(block.z)
     with runtime("Leaving out each study", threads) as running:
-        return _core.pooling.scores_without_each(block, prior.test, running)
+        for genes, part, scales in prior.parts(block):
+            z[:, genes] = _core.pooling.scores_without_each(part, scales.test, running)
+    return z
 
 
 def weight_shares(block: Estimates, prior: Prior, threads: int | None = None) -> Singles:
     """Studies x genes: the weights, summing to 1, whose mean of the effects is the pooled one."""
+    shares = np.empty_like(block.z)
     with runtime("Random effects", threads) as running:
-        return _core.pooling.shares(block, prior.effect, running)
+        for genes, part, scales in prior.parts(block):
+            shares[:, genes] = _core.pooling.shares(part, scales.effect, running)
+    return shares

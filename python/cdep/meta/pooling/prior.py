@@ -1,6 +1,7 @@
 """The prior on tau, the spread of a gene's effect between studies."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cdep import _core
-from cdep._arrays import Singles
+from cdep._arrays import Ints, Singles
 from cdep._runtime import runtime
 from cdep.meta.pooling.estimates import Estimates
 
+_KINDS, _LEAST_OF_A_KIND = 3, 500
 _MEDIAN_SCORE = 0.6745
 _BULK = 3.0
 # Variance beyond this is all put down to chance, since uncorrected it gives mostly false calls.
@@ -38,30 +40,72 @@ class Spread(NamedTuple):
     inflation: float
 
 
-@dataclass(frozen=True)
-class Prior:
-    """What all genes say of tau, on the test's scale and on the effect's."""
-
+class Scales(NamedTuple):
     test: Spread
     effect: Spread
 
+
+@dataclass(frozen=True)
+class Prior:
+    """What all genes say of tau. Quiet, usual and noisy genes each have their own `kinds` of it.
+
+    In units of its own noise, a quiet gene differs more between studies. `edges` divide the kinds,
+    by a gene's mean log noise less the studies' `levels` of that.
+    """
+
+    kinds: list[Scales]
+    levels: list[float]
+    edges: list[float]
+
+    def parts(self, block: Estimates) -> Iterator[tuple[Ints | slice, Estimates, Scales]]:
+        """For each kind of gene: their columns, their estimates and their prior."""
+        if not self.edges:
+            yield slice(None), block, self.kinds[0]
+            return
+        kinds = np.searchsorted(self.edges, _noise(block.log_noise(), self.levels))
+        for number, scales in enumerate(self.kinds):
+            if len(genes := np.flatnonzero(kinds == number)):
+                yield genes, block.take(genes), scales
+
     def to_array(self) -> NDArray[np.uint8]:
         """A result keeps this, so that the weights can be found again for a forest plot."""
-        return np.frombuffer(json.dumps([self.test, self.effect]).encode(), np.uint8)
+        return np.frombuffer(json.dumps([self.kinds, self.levels, self.edges]).encode(), np.uint8)
 
     @classmethod
     def from_array(cls, array: NDArray[np.uint8]) -> "Prior":
-        spreads = (Spread(*fields) for fields in json.loads(array.tobytes()))
-        return cls(*(s._replace(contrary=s.contrary and (*s.contrary,)) for s in spreads))
+        kinds, levels, edges = json.loads(array.tobytes())
+        spreads = [[Spread(*fields) for fields in scales] for scales in kinds]
+        whole = [[s._replace(contrary=s.contrary and (*s.contrary,)) for s in e] for e in spreads]
+        return cls([Scales(*scales) for scales in whole], levels, edges)
 
 
 def fit_prior(sample: Estimates, threads: int | None = None) -> Prior:
     """Learn the prior from all genes, or from an even sample of a few thousand."""
-    typical = sample.typical_information()
+    typical, logs = sample.typical_information(), sample.log_noise()
+    levels = (np.nansum(logs, axis=1) / np.isfinite(logs).sum(axis=1).clip(1)).tolist()
+    noise = _noise(logs, levels)
+    edges = (
+        np.sort(noise)[np.arange(1, _KINDS) * len(noise) // _KINDS].tolist() if len(noise) else []
+    )
+    kinds = np.searchsorted(edges, noise)
+    parts = [sample.take(np.flatnonzero(kinds == number)) for number in range(_KINDS)]
+    if min(part.z.shape[1] for part in parts) < _LEAST_OF_A_KIND:
+        parts, edges = [sample], []
     with runtime("Random effects", threads) as running:
-        test, effect = _core.pooling.fit(sample, typical, running)
-        (z,) = _core.pooling.scores(sample, test, running)
-    return Prior(Spread(*test)._replace(inflation=chance_inflation(z, typical)), Spread(*effect))
+        fits = [_core.pooling.fit(part, typical, running) for part in parts]
+        pairs = zip(parts, fits, strict=True)
+        z = np.concatenate([_core.pooling.scores(part, fit[0], running)[0] for part, fit in pairs])
+    inflation = chance_inflation(z, typical)
+    scales = [
+        Scales(Spread(*test)._replace(inflation=inflation), Spread(*own)) for test, own in fits
+    ]
+    return Prior(scales, levels, edges)
+
+
+def _noise(logs: Singles, levels: list[float]) -> Singles:
+    known = np.isfinite(logs)
+    total = (logs - np.array(levels, np.float32)[:, None]).sum(axis=0, where=known)
+    return np.asarray(total / known.sum(axis=0).clip(1), np.float32)
 
 
 def chance_inflation(z: Singles, information: float) -> float:
