@@ -13,7 +13,8 @@ from cdep._arrays import Ints, Singles
 from cdep._runtime import runtime
 from cdep.meta.pooling.estimates import Estimates
 
-_KINDS, _LEAST_OF_A_KIND = 3, 500
+_NOISE_QUANTILES = (0.2, 0.5)
+_LEAST_OF_A_KIND = 350
 _MEDIAN_SCORE = 0.6745
 _BULK = 3.0
 # Variance beyond this is all put down to chance, since uncorrected it gives mostly false calls.
@@ -84,11 +85,9 @@ def fit_prior(sample: Estimates, threads: int | None = None) -> Prior:
     typical, logs = sample.typical_information(), sample.log_noise()
     levels = (np.nansum(logs, axis=1) / np.isfinite(logs).sum(axis=1).clip(1)).tolist()
     noise = _noise(logs, levels)
-    edges = (
-        np.sort(noise)[np.arange(1, _KINDS) * len(noise) // _KINDS].tolist() if len(noise) else []
-    )
+    edges = np.quantile(noise, _NOISE_QUANTILES).tolist() if len(noise) else []
     kinds = np.searchsorted(edges, noise)
-    parts = [sample.take(np.flatnonzero(kinds == number)) for number in range(_KINDS)]
+    parts = [sample.take(np.flatnonzero(kinds == number)) for number in range(len(edges) + 1)]
     if min(part.z.shape[1] for part in parts) < _LEAST_OF_A_KIND:
         parts, edges = [sample], []
     with runtime("Random effects", threads) as running:
