@@ -1,3 +1,5 @@
+import cdep
+import pandas as pd
 import pytest
 from cdep import InputError
 from cdep.genes.ids import HUMAN, MOUSE, RAT
@@ -83,3 +85,23 @@ def test_species_are_named_in_full():
 def test_a_real_excerpt(data):
     pairs = read_orthologues(data / "annotation" / "gene_orthologs.EXCERPT.tsv", HUMAN, MOUSE)
     assert (len(pairs), pairs["5982"]) == (2, "19718")
+
+
+@pytest.mark.parametrize("gene_info", ["", "Mus_musculus.gene_info.gz"])
+def test_human_and_mouse_studies_join_in_one_run(data, gene_info):
+    sheets = []
+    for name in ("lcl_sex_rnaseq", "mouse_sex_rnaseq"):
+        folder = data / "studies" / name
+        sheet = pd.read_csv(folder / "studies.csv", comment="#")
+        files = sheet.columns.intersection(["expression", "samples", "platform"])
+        sheet[files] = sheet[files].map(lambda file, at=folder: at / file, na_action="ignore")
+        sheets.append(sheet)
+    sheet, annotation = pd.concat(sheets), data / "annotation"
+    with pytest.raises(InputError, match="--species"):
+        cdep.run(sheet, None)
+    options = {
+        "gene_info": annotation / gene_info,
+        "orthologues": annotation / "gene_orthologs.from_homologene.gz",
+    }
+    results = cdep.run(sheet, None, methods="random_effects", species="human", **options)
+    assert (results.main.table["studies_measured"] == len(sheet)).sum() > 1000

@@ -73,6 +73,7 @@ def test_folders_of_released_formats_open_whole(version):
     assert results["cdep"].explain(gene)["share_up"].sum() == pytest.approx(1)
     assert len(results.effects(gene)) == len(results.studies) == 3
     assert results.expression.shape[1] == len(results.samples)
+    assert len(results.effects()) == 3 * len(results.main.table)
 
 
 def test_a_second_run_replaces_its_own_files_and_keeps_the_users(sheet, tmp_path, undisturbed):

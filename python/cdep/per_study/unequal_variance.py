@@ -8,6 +8,7 @@ mean of its p-value given the ratio.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -49,14 +50,18 @@ class UnequalVariance:
         """By what each gene's standard error is multiplied."""
         return np.asarray(np.sqrt((self.posterior * self.inflation).sum(axis=0))[self.level])
 
-    def discount(self, t: Floats) -> Floats:
-        """By what each t is multiplied, so that its tail is the posterior mean of its tails."""
+    @cached_property
+    def _fair(self) -> Floats:
+        """Observed ratios x nodes of t: the score with the posterior mean of t's tails."""
         nodes = _T_STEP * np.arange(_T_NODES)
         tails = _core.special.normal_tail(nodes / np.sqrt(self.inflation)[..., None])
-        fair = _core.special.normal_score(np.einsum("ro,rot->ot", self.posterior, tails))
+        return _core.special.normal_score(np.einsum("ro,rot->ot", self.posterior, tails))
+
+    def discount(self, t: Floats) -> Floats:
+        """By what each t is multiplied, to make it fair."""
         place = np.nan_to_num(np.abs(t) / _T_STEP, posinf=_T_NODES).clip(1, _T_NODES - 1)
         above = np.ceil(place).astype(np.intp)
-        low, high = fair[self.level, above - 1], fair[self.level, above]
+        low, high = self._fair[self.level, above - 1], self._fair[self.level, above]
         return np.asarray((high - (above - place) * (high - low)) / (place * _T_STEP))
 
     def evened(self, samples: Samples, t: Floats) -> Samples:

@@ -33,10 +33,10 @@ class Estimates:
 
     def log_noise(self) -> Singles:
         """The log of the gene's variance in each study, whatever the study's size."""
-        with np.errstate(over="ignore"):
-            variance = self.error * self.error * self.information
-        usable = (variance > 0) & (variance < np.inf)
-        return np.log(variance, out=np.full_like(variance, np.nan), where=usable)
+        with np.errstate(all="ignore"):
+            logs = np.log(self.error * self.error * self.information)
+        logs[np.isinf(logs)] = np.nan
+        return logs
 
     def typical_information(self) -> float:
         """The median over the studies, each at its best-measured gene."""

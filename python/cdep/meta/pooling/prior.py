@@ -63,7 +63,7 @@ class Prior:
         if not self.edges:
             yield slice(None), block, self.kinds[0]
             return
-        kinds = np.searchsorted(self.edges, _noise(block.log_noise(), self.levels))
+        kinds = _kinds(_noise(block.log_noise(), self.levels), self.edges)
         for number, scales in enumerate(self.kinds):
             if len(genes := np.flatnonzero(kinds == number)):
                 yield genes, block.take(genes), scales
@@ -86,7 +86,7 @@ def fit_prior(sample: Estimates, threads: int | None = None) -> Prior:
     levels = (np.nansum(logs, axis=1) / np.isfinite(logs).sum(axis=1).clip(1)).tolist()
     noise = _noise(logs, levels)
     edges = np.quantile(noise, _NOISE_QUANTILES).tolist() if len(noise) else []
-    kinds = np.searchsorted(edges, noise)
+    kinds = _kinds(noise, edges)
     parts = [sample.take(np.flatnonzero(kinds == number)) for number in range(len(edges) + 1)]
     if min(part.z.shape[1] for part in parts) < _LEAST_OF_A_KIND:
         parts, edges = [sample], []
@@ -102,9 +102,13 @@ def fit_prior(sample: Estimates, threads: int | None = None) -> Prior:
 
 
 def _noise(logs: Singles, levels: list[float]) -> Singles:
-    known = np.isfinite(logs)
-    total = (logs - np.array(levels, np.float32)[:, None]).sum(axis=0, where=known)
-    return np.asarray(total / known.sum(axis=0).clip(1), np.float32)
+    centred, gaps = logs - np.array(levels, np.float32)[:, None], np.isnan(logs)
+    centred[gaps] = 0
+    return np.asarray(centred.sum(axis=0) / (len(logs) - gaps.sum(axis=0)).clip(1), np.float32)
+
+
+def _kinds(noise: Singles, edges: list[float]) -> Ints:
+    return np.asarray(sum((noise > edge for edge in edges), np.zeros(len(noise), np.int8)))
 
 
 def chance_inflation(z: Singles, information: float) -> float:
