@@ -95,3 +95,25 @@ def test_dates_are_named_and_never_merged():
 def test_bad_input(change, message):
     with pytest.raises(InputError, match=f"Study 'S': .*{message}"):
         Study(**{"frame": frame(), "case": CASE, "control": CONTROL, "name": "S"} | change)
+
+
+def test_a_mask_and_a_repeated_sample_get_plain_messages():
+    table = frame()
+    case, control = table.columns[:3], table.columns[3:]
+    with pytest.raises(InputError, match="not a mask"):
+        Study(table, table.columns.isin(case), control)
+    twice = pd.Series(1, [*table.columns, case[0]])
+    with pytest.raises(InputError, match="more than once"):
+        Study(table, case, control, block=twice)
+
+
+def test_a_sample_whose_block_lacks_the_other_group_is_not_counted():
+    table = pd.DataFrame(
+        np.random.default_rng(0).normal(8, 1, (30, 10)), columns=list("abcdefghij")
+    )
+    table.index = [f"g{number}" for number in range(30)]
+    pairs = dict(zip("abcdefghij", [1, 2, 3, 4, 5, 1, 2, 3, 4, 6], strict=True))
+    study = Study(table, list("abcde"), list("fghij"), block=pairs)
+    assert (sorted(study.case), sorted(study.control)) == (list("abcd"), list("fghi"))
+    with pytest.raises(InputError, match="only 4 of 10 samples"):
+        Study(table, list("abcde"), list("fghij"), block=pairs | {"h": 7, "i": 8})

@@ -22,14 +22,16 @@ from cdep.model.decision import Decision
 from cdep.model.design import CASE, CONTROL, Design, Ratios
 from cdep.model.evidence import Excerpt, GeneNames, Namespace, Outline, Roster
 from cdep.prepare import Probes, holds_counts, prepare
+from cdep.prepare.arguments import as_mapping, columns_of, from_obs, of_measured, symbols_of
 from cdep.prepare.cells import is_anndata, refuse_cells, summed_cells, without_thin_sums
-from cdep.prepare.cohort import BySample, Cohort, Comparison, by_sample, means_of, sums_of
+from cdep.prepare.cohort import BySample, Cohort, Comparison, means_of, sums_of
 from cdep.prepare.collapse import collapse_rows
 from cdep.prepare.deposited import checked_numbers, fingerprints, require_columns
 from cdep.prepare.excerpt import excerpt_of
 from cdep.prepare.replicates import Measured, with_replicates_merged
 
 _ORDERING_GENES = 64
+_RATIOS = Decision("normalize", "none", "it would take away what all the ratios show")
 _OF_SAMPLES = ("block", "covariates", "subject")
 
 
@@ -107,7 +109,7 @@ class Study:
     ) -> Self:
         """Two-colour arrays that each hold case over control. Negate any dye swaps first."""
         with naming(_place(name)):
-            columns = _columns(frame)
+            columns = columns_of(frame)
             if isinstance(frame, pd.DataFrame):
                 columns = samples_among(frame)
             return cls.of(frame, Comparison.of_ratios(columns), name, **options)
@@ -122,7 +124,7 @@ class Study:
     ) -> Self:
         """Genes that follow a number. Up means higher where the trait is higher."""
         with naming(_place(name)):
-            comparison = Comparison.of_trait(_of_measured(frame, trait, "trait"))
+            comparison = Comparison.of_trait(of_measured(frame, trait, "trait"))
             return cls.of(frame, comparison, name, **options)
 
     @classmethod
@@ -136,7 +138,7 @@ class Study:
     ) -> Self:
         """Genes that foretell an event, which is 1 where it happened. Up means a higher hazard."""
         with naming(_place(name)):
-            outcomes = _of_measured(frame, time, "time"), _of_measured(frame, event, "event")
+            outcomes = of_measured(frame, time, "time"), of_measured(frame, event, "event")
             return cls.of(frame, Comparison.of_survival(*outcomes), name, **options)
 
     @classmethod
@@ -261,10 +263,8 @@ class Study:
     ) -> None:
         if unknown := set(options) - set(Options.__annotations__):
             raise InputError(f"there is no option called {listing(sorted(unknown))}.")
-        require_columns(_columns(frame), comparison.columns)
-        known: dict[str, Any] = {
-            key: _from_obs(frame, options.get(key), key) for key in _OF_SAMPLES
-        }
+        require_columns(columns_of(frame), comparison.columns)
+        known: dict[str, Any] = {key: from_obs(frame, options.get(key), key) for key in _OF_SAMPLES}
         cohort = without_thin_sums(comparison.cohort(**known))
         if is_anndata(frame):
             frame, cohort, options = _from_anndata(frame, cohort, options)
@@ -280,7 +280,7 @@ class Study:
         deposited, members = checked_numbers(frame[cohort.columns]), cohort.members
         if options.get("subject") is None:
             refuse_cells(deposited)
-        gene_of = _mapping(options.get("gene_of"), "gene_of")
+        gene_of = as_mapping(options.get("gene_of"), "gene_of")
         is_named = gene_of is not None or options.get("id_kind")
         ids = RowIds(row_ids(frame.index)) if is_named else ids_of(frame, cohort.columns)
         rows = assign_rows(ids, gene_of, place)
@@ -292,13 +292,12 @@ class Study:
         ):
             deposited, scale, merging = sums_of(deposited.T, members).T, "counts", False
         self._collapse = options.get("collapse", "median")
-        # Normalising ratios against each other would take away what they all show.
-        as_they_are = "none" if isinstance(cohort.design, Ratios) else None
+        as_they_are = isinstance(cohort.design, Ratios) and options.get("normalize") is None
         prepared = prepare(
             deposited,
             rows,
             scale=scale,
-            normalize=options.get("normalize") or as_they_are,
+            normalize="none" if as_they_are else options.get("normalize"),
             collapse=self._collapse,
             from_array=from_array,
             stated=stated,
@@ -314,11 +313,17 @@ class Study:
             self.probes = self.probes and Probes(
                 means_of(self.probes.values, members), self.probes.starts
             )
-        genes, symbols = prepared.genes.rename("gene"), _mapping(options.get("symbols"), "symbols")
+        genes, symbols = (
+            prepared.genes.rename("gene"),
+            as_mapping(options.get("symbols"), "symbols"),
+        )
         symbols = ids.symbols if symbols is None else symbols
-        self.names = GeneNames(genes, None if symbols is None else _symbols_of(genes, symbols))
+        self.names = GeneNames(genes, None if symbols is None else symbols_of(genes, symbols))
         self.species, self._id_kind = options.get("species"), options.get("id_kind") or ids.kind
-        self.decisions = (*options.get("decisions", ()), *cohort.decisions, *prepared.decisions)
+        made = (
+            _RATIOS if as_they_are and d.step == _RATIOS.step else d for d in prepared.decisions
+        )
+        self.decisions = (*options.get("decisions", ()), *cohort.decisions, *made)
         self.samples, self.design = cohort.samples, cohort.design
         self.fingerprints = fingerprints(deposited, rows.hashes)
         depths = np.nansum(deposited[rows.positions], axis=0) if self.scale == "counts" else None
@@ -348,32 +353,6 @@ def _place(name: str | None) -> str:
     return f"Study {name!r}" if name else "Study"
 
 
-def _columns(frame: Any) -> pd.Index:
-    if not isinstance(frame, pd.DataFrame) and not is_anndata(frame):
-        raise InputError(
-            f"expression must be a DataFrame or an AnnData, not {type(frame).__name__}."
-        )
-    return frame.columns if isinstance(frame, pd.DataFrame) else pd.Index(frame.obs_names)
-
-
-def _from_obs(frame: Any, given: Any, option: str) -> Any:
-    """With an AnnData, a name or a list of names stands for those columns of `obs`."""
-    if not is_anndata(frame) or not isinstance(given, str | list):
-        return given
-    if absent := [name for name in np.atleast_1d(given).tolist() if name not in frame.obs]:
-        raise InputError(
-            f"{option} {listing(absent)} is not among {listing(frame.obs.columns, 40)}."
-        )
-    return frame.obs[given]
-
-
-def _of_measured(frame: Any, given: Any, option: str) -> "pd.Series[Any]":
-    """Clinical tables often list more people than were measured."""
-    columns, values = _columns(frame), by_sample(_from_obs(frame, given, option), option)
-    measured = values[values.index.isin(columns)]
-    return measured if 2 * len(measured) >= min(len(values), len(columns)) else values
-
-
 def _from_anndata(
     data: Any, cohort: Cohort, options: Options
 ) -> tuple[pd.DataFrame, Cohort, Options]:
@@ -383,14 +362,3 @@ def _from_anndata(
     cohort = replace(cohort, columns=list(frame.columns), members=np.arange(frame.shape[1]))
     found: Options = {"stated": stated}
     return with_columns(frame, genes), cohort, found | options
-
-
-def _mapping(given: Any, option: str) -> "pd.Series[str] | None":
-    if given is not None and not isinstance(given, dict | pd.Series):
-        raise InputError(f"{option} must be a Series or a dict, not {type(given).__name__}.")
-    return pd.Series(given, dtype=object) if isinstance(given, dict) else given
-
-
-def _symbols_of(genes: "pd.Index[str]", symbols: "pd.Series[str]") -> "pd.Series[str]":
-    named = symbols.set_axis(row_ids(symbols.index)).dropna()
-    return named[~named.index.duplicated()].reindex(genes)

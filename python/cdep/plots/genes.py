@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from cdep._arrays import Ints
 from cdep.fdr import student_95
@@ -86,7 +86,7 @@ def _forest_numbers(result: MetaResult, table: pd.DataFrame, order: Ints) -> lis
         given = Estimates(own["effect"], own["standard_error"], own["z"], own["information"])
         weight = 100 * weight_shares(given, Prior.from_array(result.arrays["prior"]))[order].T
     pool = table.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float).T
-    studies = effect, effect - margin, effect + margin, weight
+    studies: list[ArrayLike] = [effect, effect - margin, effect + margin, weight]
     ends = pool[0], pool[1], pool[2], np.where(np.isnan(pool[1]), np.nan, 100)
     return [np.column_stack([own, end]) for own, end in zip(studies, ends, strict=True)]
 
