@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cdep._arrays import Arrays, Flags, Floats, Ints
-from cdep._workers import Workers, as_it_is
+from cdep._workers import Done, Workers, as_it_is
 from cdep.meta import pooling
 from cdep.model.effects import EFFECT_ARRAYS, StudyEffects, rows_in, spread
 from cdep.model.evidence import Evidence
@@ -125,12 +125,17 @@ class Panel:
         """An array of a step's result that has no gene axis, as (directions, studies, ...)."""
         return np.stack(list(self.each(step, name)), axis=1)
 
+    def each_block(self, work: Callable[[Block], Done]) -> Iterator[Done]:
+        """`work` must pickle, since an executor may do it."""
+        workers = replace(self.workers, reads_ahead=False)
+        return (result() for result in workers.spread(self.blocks(), as_it_is, work))
+
     def by_blocks(self, work: Callable[[Block], Arrays]) -> Arrays:
-        """`work`'s arrays for all genes. It must pickle, since an executor may do it."""
+        """`work`'s arrays for all genes."""
         whole: Arrays = {}
-        workers, start = replace(self.workers, reads_ahead=False), 0
-        for result in workers.spread(self.blocks(), as_it_is, work):
-            for name, part in result().items():
+        start = 0
+        for arrays in self.each_block(work):
+            for name, part in arrays.items():
                 if name not in whole:
                     whole[name] = np.empty((*part.shape[:-1], len(self.genes)), part.dtype)
                 whole[name][..., start : start + part.shape[-1]] = part

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cdep._arrays import Arrays, Floats, Ints
+from cdep._arrays import Arrays, Floats, Ints, Singles
 from cdep._core import special
 from cdep.errors import InputError, require_choice
 from cdep.fdr import false_discovery, joint_false_discovery, normal_tails
@@ -229,10 +229,19 @@ class RandomEffects(Method[MetaResult]):
 
 
 def _scores_without_each(panel: Panel) -> Iterator[Floats]:
-    """The prior stays that of all the studies, and says nothing of any gene's mean."""
-    for z in panel.by_blocks(partial(_without_each, panel.prior, panel.workers.each))["z"]:
-        yield z.astype(float)
+    """The prior stays that of all the studies. Only a study's own genes can change without it."""
+    changed = [np.empty(len(places), np.float32) for places in panel.places]
+    for parts in panel.each_block(partial(_without_each, panel.prior, panel.workers.each)):
+        for own, (stretch, z) in zip(changed, parts, strict=True):
+            own[stretch] = z
+    for own, places in zip(changed, panel.places, strict=True):
+        whole = panel.pooled.z.copy()
+        whole[places] = own
+        yield whole
 
 
-def _without_each(prior: pooling.Prior, threads: int | None, block: Block) -> Arrays:
-    return {"z": pooling.without_each(block.estimates(), prior, threads)}
+def _without_each(
+    prior: pooling.Prior, threads: int | None, block: Block
+) -> list[tuple[slice, Singles]]:
+    z = pooling.without_each(block.estimates(), prior, threads)
+    return [(at, row[own]) for at, row, own in zip(block.stretches, z, block.places, strict=True)]
