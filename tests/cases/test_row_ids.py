@@ -224,6 +224,6 @@ def test_current_symbols_outrank_a_platforms_and_either_finds_the_gene(write):
     for seed in (0, 1):
         rows.append(f"{write(f'{seed}.csv', logs(seed, probes).to_csv())},platform.csv,case*,ctrl*")
     path, gene_info = write("sheet.csv", "\n".join(rows)), write("gene_info", GENE_INFO)
-    results = cdep.run(path, methods=["random_effects"], gene_info=gene_info)
+    results = cdep.run(path, None, methods=["random_effects"], gene_info=gene_info)
     assert results["random_effects"].table["symbol"][ENTREZ].tolist() == SYMBOLS
     assert {results["random_effects"].gene_id(name) for name in ("OLDZNF1", "ZNF1")} == {ENTREZ[0]}
