@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from cdep import _core
 from cdep._arrays import Floats
 
+NORMAL_95 = 1.959963984540054
+
 
 def false_discovery(p: Floats, scores: Floats | None = None) -> Floats:
     """The monotone envelope of p x genes / rank, for each row of `p`.

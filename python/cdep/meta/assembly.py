@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from operator import methodcaller
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from cdep._runtime import progress
-from cdep._workers import Stash, Workers, as_it_is
+from cdep._workers import Done, Stash, Workers, as_it_is
 from cdep.errors import InputError, listing, raise_together
 from cdep.genes.translation import Translation
 from cdep.io import Sources
@@ -23,8 +23,6 @@ from cdep.model.evidence import Outline
 from cdep.per_study.effects import EffectStep
 from cdep.per_study.step import Step
 from cdep.sheet.joining import misfits, translations
-
-Done = TypeVar("Done")
 
 
 @dataclass

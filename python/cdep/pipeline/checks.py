@@ -1,9 +1,10 @@
 """The tables that say how far a run's answer can be trusted."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
+from cdep._arrays import Floats
 from cdep.evaluation import replication
 from cdep.evaluation.robustness import leaving_out
 from cdep.evaluation.signatures.left_out import can_be_scored, held_out
@@ -29,10 +30,10 @@ def check_tables(
         tables |= {"signature_auc": signature.table, "signature_scores": signature.scores}
     replicated = []
     for method in methods if leave_one_out else [RandomEffects()]:
-        fdrs = method.fdr_without(panel)
+        fdrs: Iterable[Floats] = method.fdr_without(panel)
         if leave_one_out:
-            fdrs = iter(kept := list(fdrs))
-            reruns = leaving_out(panel, found[method.name], kept)
+            fdrs = list(fdrs)
+            reruns = leaving_out(panel, found[method.name], fdrs)
             each = reruns.fdr.add_prefix("fdr_without_")
             tables[f"leave_one_out_{method.name}"] = reruns.survivors().join(each).reset_index()
         replicated.append(replication.left_out(panel, method, fdrs, main.cutoffs.fdr))

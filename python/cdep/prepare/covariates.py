@@ -149,11 +149,6 @@ def kind_of_field(name: object) -> str:
     return next((kind for kind, names in _KINDS.items() if heads & set(names.split())), "")
 
 
-def names_subjects(name: object) -> bool:
-    """Whether a column's name is like "donor" or "patient ID"."""
-    return _head(_words(name)) in [*_IDENTIFIERS.split(), "id"]
-
-
 def _words(name: object) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", "" if name is None else str(name))
     return re.findall(r"[^\W\d_]+", spaced.casefold())

@@ -27,7 +27,7 @@ class ResultTable:
         self.decisions: tuple[Decision, ...] = ()
         with naming(f"Table {name!r}"):
             self._columns = read_columns(source)
-            self.design = Reported.of(getattr(self._columns, "effect", "log2_fold_change"))
+            self.design = Reported.of(self._columns.effect)
             self._name_by(next(iter(self._columns.ids)))
 
     @property

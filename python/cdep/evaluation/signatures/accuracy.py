@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 
 from cdep._arrays import Flags, Floats
 from cdep.errors import InputError, listing
-from cdep.fdr import student_95
+from cdep.fdr import NORMAL_95, student_95
 from cdep.model.design import SAMPLED, Design, Groups, Survival
 from cdep.per_study.contrast import ratio
 
-_NORMAL_95 = 1.959963984540054
 _COLUMNS = "study auc auc_low auc_high sensitivity specificity cases controls genes chosen_from"
 
 
@@ -157,7 +156,7 @@ def _placements(own: Floats, others: Floats) -> Floats:
 def _with_interval(
     area: float, variance: float, cases: float, controls: float
 ) -> tuple[float, float, float]:
-    area, margin = round(area, 12), _NORMAL_95 * variance**0.5
+    area, margin = round(area, 12), NORMAL_95 * variance**0.5
     if margin < 1e-9:
         return area, *_score_interval(area, np.array([cases]), np.array([controls]))
     return area, max(area - margin, 0.0), min(area + margin, 1.0)
@@ -171,7 +170,7 @@ def _score_interval(
     overlap = (1 - true) / (2 - true) + true / (1 + true)
     per_study = (1 / pairs).sum() + (((cases + controls) / 2 - 1) / pairs).sum() * overlap
     variance = inflation * true * (1 - true) * per_study / len(pairs) ** 2
-    within = np.append(true[(true - area) ** 2 <= _NORMAL_95**2 * variance], area)
+    within = np.append(true[(true - area) ** 2 <= NORMAL_95**2 * variance], area)
     return float(within.min()), float(within.max())
 
 

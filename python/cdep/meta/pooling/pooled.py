@@ -7,11 +7,9 @@ import numpy as np
 from cdep import _core
 from cdep._arrays import Floats, Singles
 from cdep._runtime import runtime
-from cdep.fdr import normal_tails
+from cdep.fdr import NORMAL_95, normal_tails
 from cdep.meta.pooling.estimates import Estimates
 from cdep.meta.pooling.prior import Prior
-
-_NORMAL_95 = 1.959963984540054
 
 
 @dataclass(frozen=True)
@@ -23,11 +21,11 @@ class Interval:
 
     @property
     def low(self) -> Floats:
-        return self.effect - _NORMAL_95 * self.standard_error
+        return self.effect - NORMAL_95 * self.standard_error
 
     @property
     def high(self) -> Floats:
-        return self.effect + _NORMAL_95 * self.standard_error
+        return self.effect + NORMAL_95 * self.standard_error
 
 
 @dataclass(frozen=True)
